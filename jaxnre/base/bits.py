@@ -1,0 +1,80 @@
+"""Counter-based random bits for inner loops.
+
+On a CPU `jax.random` costs about 10 ns a word, more than a whole step of a walk. Philox2x32-10
+(Salmon et al., 2011) written with array operations fuses into the code that uses it.
+"""
+
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+from jaxnre.base.tracing import pytree
+
+_MULTIPLIER = np.uint32(0xD256D193)
+_ROUND_KEYS = np.arange(10, dtype=np.uint32) * np.uint32(0x9E3779B9)
+
+
+@jax.jit
+def philox(left: Array, right: Array) -> tuple[Array, Array]:
+    """Two random uint32 words for each counter `(left, right)`, under the key 0."""
+    left, right = jnp.broadcast_arrays(left, right)
+    multiplier = jnp.full_like(left, _MULTIPLIER)
+    for key in _ROUND_KEYS:
+        mixed = lax.bitwise_xor(lax.mulhi(left, multiplier), lax.bitwise_xor(right, key))
+        left, right = mixed, lax.mul(left, multiplier)
+    return left, right
+
+
+@pytree
+class Stream:
+    """Random words that are addressed by position: a random 64-bit offset into Philox's counters."""
+
+    offset: Array
+
+    @classmethod
+    def of(cls, key: Array) -> "Stream":
+        """The stream of a JAX key."""
+        return cls(jax.random.key_data(key)[-2:]).fork(0)
+
+    def fork(self, number: ArrayLike) -> "Stream":
+        """An independent stream for each number."""
+        return Stream(self.words(np.array([-1, -2], np.int32) << 28, number)[0])
+
+    def words(self, index: ArrayLike, turn: ArrayLike = 0) -> tuple[Array, Array]:
+        """Two independent uint32 words for each pair of an index and a turn."""
+        index, turn = (jnp.asarray(x).astype(jnp.uint32) for x in (index, turn))
+        return philox(self.offset[0] + index, self.offset[1] + turn)  # type: ignore[no-any-return]
+
+    def noise(self, shape: tuple[int, ...], turn: ArrayLike = 0) -> Array:
+        """Floats that are uniform on [-1, 1]."""
+        word, _ = self.words(jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape), turn)
+        return lax.bitcast_convert_type(word, jnp.int32).astype(jnp.float32) * 2.0**-31
+
+    def shuffled(self, index: Array, size: int, turn: ArrayLike = 0) -> Array:
+        """Where a random permutation of `range(size)`, one for each turn, sends each index.
+
+        This is the swap-or-not shuffle (Hoang, Morris and Rogaway, 2012). It needs no table.
+        """
+        num_rounds = size.bit_length() + 12
+
+        def swap_or_not(number: Array, value: Array) -> Array:
+            label = jnp.asarray(turn, jnp.int32) * num_rounds + number
+            partner = below(self.words(size, label)[0], jnp.int32(size)).astype(jnp.int32) - value
+            partner = jnp.where(partner < 0, partner + size, partner)
+            return jnp.where(self.words(jnp.maximum(value, partner), label)[0] & 1, partner, value)
+
+        return lax.fori_loop(0, num_rounds, swap_or_not, index)  # type: ignore[no-any-return]
+
+
+def below(word: Array, bound: Array, second_word: Array | None = None) -> Array:
+    """Scale random words to `range(bound)`, with chances right to 2^-32, or 2^-64 with two words."""
+    word, bound = jnp.broadcast_arrays(word, bound.astype(jnp.uint32))
+    scaled = lax.mulhi(word, bound)
+    if second_word is None:
+        return scaled
+    fraction = word * bound
+    return scaled + (fraction + lax.mulhi(second_word, bound) < fraction).astype(jnp.uint32)

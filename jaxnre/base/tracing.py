@@ -1,0 +1,89 @@
+"""Small helpers for code that runs both plainly and under JAX's transforms."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, TypeVar, dataclass_transform
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jax.custom_batching import custom_vmap
+from jax.typing import ArrayLike
+
+T = TypeVar("T")
+
+
+def static(**options: Any) -> Any:
+    """Mark a field of a `pytree` class as part of its structure rather than its data."""
+    return dataclasses.field(metadata={"static": True}, **options)
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(static,))
+def pytree(cls: type[T]) -> type[T]:
+    """Make a class an immutable dataclass that JAX's transforms can see into."""
+    return jax.tree_util.register_dataclass(dataclasses.dataclass(frozen=True, eq=False)(cls))
+
+
+def is_concrete(tree: Any) -> bool:
+    """Whether every value can be read now, that is, none is being traced."""
+    return not any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(tree))
+
+
+def take(table: Array, rows: ArrayLike) -> Array:
+    """`table[rows]`, without JAX's range tests. A row out of range gives some row of the table."""
+    return table.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def add_at(table: Array, rows: ArrayLike, values: ArrayLike) -> Array:
+    """`table.at[rows].add(values)`, where rows out of range, -1 included, are left out."""
+    return table.at[rows].add(values, mode="drop", wrap_negative_indices=False)
+
+
+def running_sum(values: Array) -> Array:
+    """`jnp.cumsum` of a vector of integers. On a CPU a plain loop compiles and runs faster."""
+
+    def loop(values: Array) -> Array:
+        zero = jnp.zeros((), values.dtype)
+        return jax.lax.scan(lambda total, value: (total + value,) * 2, zero, values)[1]
+
+    def parallel(values: Array) -> Array:
+        return jnp.cumsum(values, dtype=values.dtype)
+
+    return jax.lax.platform_dependent(values, cpu=loop, default=parallel)
+
+
+def ceil_div(dividend: Any, divisor: Any) -> Any:
+    """Integer division, rounding up."""
+    return (dividend + divisor - 1) // divisor
+
+
+def safe_power(values: Array, exponent: ArrayLike) -> Array:
+    """A power of positive values, and zero (with zero gradient) elsewhere."""
+    positive = values > 0
+    return jnp.where(positive, jnp.where(positive, values, 1) ** exponent, 0)
+
+
+@custom_vmap
+def sweep_max(value: Array) -> Array:
+    """The value itself or, under `vmap`, its maximum over the members.
+
+    A loop whose bound differs between members copies its whole state at every turn. A loop whose
+    extra turns change nothing avoids that by passing its bound through here.
+    """
+    return value
+
+
+@sweep_max.def_vmap
+def _(size: int, batched: list[bool], value: Array) -> tuple[Array, bool]:
+    return sweep_max(value.max(axis=0) if batched[0] else value), False
+
+
+def repeat(step: Callable[[T], T], start: T, count: ArrayLike, max_count: int | None) -> T:
+    """Apply `step` a traced number of times. With `max_count`, `jax.grad` flows through."""
+    if max_count is None:
+        return jax.lax.fori_loop(0, count, lambda _, state: step(state), start)
+
+    def masked_step(turn: Array, state: T) -> T:
+        return jax.tree.map(lambda new, old: jnp.where(turn < count, new, old), step(state), state)
+
+    return jax.lax.fori_loop(0, max_count, masked_step, start)

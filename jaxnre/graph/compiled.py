@@ -1,0 +1,78 @@
+"""`jax.jit` for jaxnre's public functions."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+import jax
+
+from jaxnre.base.errors import InputError
+from jaxnre.base.settings import rules_of
+from jaxnre.graph.embedding import Embedding
+from jaxnre.graph.graph import Graph
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Signature:
+    """A function's parameters, with the rules that their annotations carry."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._signature = inspect.signature(function)
+        self.name = function.__name__
+        self.parameters = self._signature.parameters
+        self.rules = rules_of(function)
+        self.static = tuple(name for name, rule in self.rules.items() if rule.static)
+
+    def bind(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """Every argument by name, checked, with defaults filled in."""
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{self.name}({', '.join(self.parameters)}): {error}") from None
+        bound.apply_defaults()
+        return {name: self._clean(name, value) for name, value in bound.arguments.items()}
+
+    def _clean(self, name: str, value: Any) -> Any:
+        parameter = self.parameters[name]
+        if name == "key" and (isinstance(value, int) or not hasattr(value, "dtype")):
+            raise InputError(f"`key` must be a JAX key such as `jax.random.key(0)`, got {value!r}.")
+        if parameter.annotation is Graph and not isinstance(value, Graph):
+            raise InputError(
+                f"`{name}` must be a Graph, got {type(value).__name__}. Convert it with "
+                "`from_scipy`, `from_networkx`, `from_edges`, `from_jraph` or `read_graph`."
+            )
+        optional = type(None) in getattr(parameter.annotation, "__args__", ())
+        if name not in self.rules or (value is None and optional):
+            return value
+        return self.rules[name].clean(name, value)
+
+
+def without_ids(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Take the ids off graphs and embeddings, so that new ids compile nothing."""
+    return {
+        name: value.anonymous() if isinstance(value, Graph | Embedding) else value
+        for name, value in arguments.items()
+    }
+
+
+def checked(function: Callable[P, R]) -> Callable[P, R]:
+    """Check a function's concrete settings against its annotations on every call."""
+    return _checking(function, function)
+
+
+def compiled(function: Callable[P, R]) -> Callable[P, R]:
+    """`checked`, then `jax.jit`. The annotations say which settings are static."""
+    return _checking(function, jax.jit(function, static_argnames=Signature(function).static))
+
+
+def _checking(function: Callable[P, R], core: Callable[..., R]) -> Callable[P, R]:
+    signature = Signature(function)
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        return core(**without_ids(signature.bind(*args, **kwargs)))
+
+    return call

@@ -1,0 +1,252 @@
+"""Building a graph from lists of edges."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, get_args
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.typing import ArrayLike
+
+from jaxnre.base.errors import InputError, TooLargeError
+from jaxnre.base.settings import Static
+from jaxnre.base.tracing import add_at, is_concrete
+from jaxnre.graph.graph import Graph
+from jaxnre.graph.ids import Ids
+
+Merge = Literal["sum", "mean", "max", "min", "error"]
+MAX_ARCS = 2**31 - 2**10
+
+
+class BadWeightError(InputError):
+    """An edge has a weight that cannot be used."""
+
+    position = 0  # of the edge in its list
+
+
+def from_edges(
+    sources: Any,
+    targets: Any = None,
+    weights: Any = None,
+    *,
+    ids: Iterable[Any] | None = None,
+    num_nodes: int | None = None,
+    directed: bool = False,
+    features: Any = None,
+    merge: Merge | None = None,
+) -> Graph:
+    """Build a graph from the ids at the two ends of each edge.
+
+    Args:
+        sources: One id per edge or, with no `targets`, one `(source, target)` or
+            `(source, target, weight)` per edge.
+        targets: One id per edge.
+        weights: Finite and not negative. An edge of weight 0 is left out and its nodes are kept.
+        ids: Every node, in the order wanted for the rows. By default, integer ids are sorted and
+            others come in order of first appearance.
+        num_nodes: Short for `ids=range(num_nodes)`.
+        directed: Whether an edge runs only from its source to its target.
+        features: One row per node, in the order of `ids`.
+        merge: How the weights of a repeated edge combine. By default weights add, and an edge with
+            no weight counts once. If every undirected edge that is listed both ways has one weight
+            both ways, the second listing is taken as a mirror image, not a repeat.
+
+    Example:
+        >>> graph = from_edges([("a", "b", 1), ("a", "b", 2), ("a", "c", 1)])
+        >>> graph.degrees.tolist(), graph.num_merged
+        ([4.0, 3.0, 1.0], 1)
+    """
+    if targets is None:
+        sources, targets, *listed = _columns(sources)
+        weights = listed[0] if listed else weights
+    if len(sources) != len(targets):
+        raise InputError(f"There are {len(sources)} sources and {len(targets)} targets.")
+    seen, ends = _number(sources, targets)
+    if ids is None and num_nodes is not None:
+        ids = range(num_nodes)
+    if ids is None and features is not None and seen != range(len(seen)):
+        raise InputError("Give `ids` too, to say which node each row of `features` belongs to.")
+    known = seen if ids is None else Ids(ids)
+    if known != seen:
+        ends = known.rows(seen)[ends]
+    return from_rows(*ends.T, weights, known, directed=directed, features=features, merge=merge)
+
+
+def _columns(edges: Any) -> list[Any]:
+    if hasattr(edges, "shape"):
+        columns = list(np.asarray(edges).T) if len(edges.shape) == 2 else []
+        if (
+            len(columns) == 3
+            and columns[0].dtype.kind == "f"
+            and not np.any(np.mod(columns[:2], 1))
+        ):
+            columns[:2] = [column.astype(np.int64) for column in columns[:2]]
+    else:
+        edges = list(edges)
+        alike = all(isinstance(e, tuple | list) and len(e) == len(edges[0]) for e in edges)
+        columns = (list(zip(*edges, strict=True)) or [(), ()]) if alike else []
+    if len(columns) not in (2, 3):
+        raise InputError(
+            "Give one (source, target) or (source, target, weight) per edge, or give the sources "
+            "and the targets as two arguments."
+        )
+    return columns
+
+
+def _number(sources: Any, targets: Any) -> tuple[Ids, np.ndarray]:
+    """The distinct ids, and the rows at the two ends of each edge."""
+    if all(getattr(getattr(x, "dtype", None), "kind", "") == "i" for x in (sources, targets)):
+        values, rows = np.unique(np.column_stack([sources, targets]), return_inverse=True)
+        return Ids(values), rows.reshape(-1, 2)
+    columns = (x.tolist() if hasattr(x, "tolist") else x for x in (sources, targets))
+    ends = [end for edge in zip(*columns, strict=True) for end in edge]
+    ids = Ids(dict.fromkeys(ends))
+    if all(type(value) is int for value in ids):
+        ids = Ids(sorted(ids))
+    row_of = {value: row for row, value in enumerate(ids)}
+    return ids, np.fromiter(map(row_of.__getitem__, ends), np.int32).reshape(-1, 2)
+
+
+def from_rows(
+    sources: np.ndarray,
+    targets: np.ndarray,
+    weights: Any,
+    ids: Ids,
+    *,
+    directed: bool,
+    features: Any = None,
+    merge: Merge | None = None,
+) -> Graph:
+    """`from_edges` for ends that are already row numbers. Every constructor ends here."""
+    Static((None, *get_args(Merge))).clean("merge", merge)
+    n = len(ids)
+    if n == 0:
+        raise InputError("The graph has no nodes. Give at least one edge or one id.")
+    if len(sources) * (2 - directed) > MAX_ARCS:
+        raise TooLargeError(f"A graph holds at most {MAX_ARCS:,} arcs. Take a subgraph.")
+    keys = sources.astype(np.int64) * n + targets
+    if weights is not None:
+        weights = _checked_weights(weights, keys, ids)
+        keys, weights = keys[weights > 0], weights[weights > 0]
+    elif merge is not None:
+        weights = np.ones(len(keys))
+    num_listed = len(keys)
+    if not directed:
+        keys, weights = _both_ways(keys, weights, n)
+    keys, weights = _merged(keys, weights, merge or "sum", ids)
+    sources, targets = (x.astype(np.int32) for x in np.divmod(keys, n))
+    num_edges = len(keys) if directed else np.count_nonzero(sources <= targets)
+    if weights is not None:
+        weights = _checked_weights(weights, keys, ids).astype(np.float32)
+    spare = (0, int(len(keys) == 0))  # XLA cannot gather from an empty array
+    targets = np.pad(targets, spare)
+    arrays = jax.device_put((
+        np.append(0, np.cumsum(np.bincount(sources, minlength=n))).astype(np.int32),
+        targets,
+        None if weights is None or np.all(weights == 1) else weights,
+        np.argsort(targets, kind="stable").astype(np.int32) if directed else None,
+        None if features is None else _checked_features(features, ids),
+    ))  # fmt: skip
+    offsets, arc_targets, arc_weights, by_target, features = arrays
+    num_merged = num_listed - int(num_edges)
+    return Graph(offsets, arc_targets, arc_weights, by_target, features, ids, num_merged)
+
+
+def _both_ways(keys: np.ndarray, weights: Any, n: int) -> tuple[np.ndarray, Any]:
+    """Add each arc's mirror image, unless the list already has it."""
+    sources, targets = np.divmod(keys, n)
+    mirrors = targets * n + sources
+    lacking = sources != targets
+    if weights is None:
+        return np.append(keys, mirrors[lacking]), None
+    distinct, which = np.unique(keys, return_inverse=True)
+    totals = np.bincount(which, weights)
+    twin = np.searchsorted(distinct, mirrors).clip(max=len(distinct) - 1)
+    has_twin = distinct[twin] == mirrors
+    if np.allclose(totals[which[has_twin]], totals[twin[has_twin]], rtol=1e-6, atol=0):
+        # Keep one side of each mirrored pair, so that the result is symmetric to the last bit.
+        kept = ~has_twin | (sources <= targets)
+        keys, mirrors, weights, lacking = keys[kept], mirrors[kept], weights[kept], lacking[kept]
+    return np.append(keys, mirrors[lacking]), np.append(weights, weights[lacking])
+
+
+def _merged(keys: np.ndarray, weights: Any, merge: Merge, ids: Ids) -> tuple[np.ndarray, Any]:
+    """The distinct keys in order, and their merged weights."""
+    if weights is None or len(keys) == 0:
+        keys = np.sort(keys)
+        return keys[np.diff(keys, prepend=-1) > 0], None
+    order = np.argsort(keys)
+    keys, weights = keys[order], weights[order]
+    first = np.flatnonzero(np.diff(keys, prepend=-1))
+    counts = np.diff(first, append=len(keys))
+    if merge == "error" and counts.max() > 1:
+        edge = _edge_name(keys[first[counts.argmax()]], ids)
+        raise InputError(f"The edge {edge} is listed more than once. Choose a `merge` rule.")
+    combine = {"max": np.maximum, "min": np.minimum}.get(merge, np.add)
+    return keys[first], combine.reduceat(weights, first) / (counts if merge == "mean" else 1)
+
+
+def _edge_name(key: Any, ids: Ids) -> str:
+    source, target = divmod(int(key), len(ids))
+    return f"from {ids[source]!r} to {ids[target]!r}"
+
+
+def _checked_weights(weights: Any, keys: np.ndarray, ids: Ids) -> np.ndarray:
+    try:
+        if np.iscomplexobj(weights):
+            raise TypeError("these are complex")
+        weights = np.asarray(weights, np.float64)
+    except (TypeError, ValueError) as cause:
+        raise InputError(f"Weights must be real numbers: {cause}.") from None
+    if weights.shape != keys.shape:
+        raise InputError(f"Give one weight per edge, {len(keys)}, got shape {weights.shape}.")
+    limits = np.finfo(np.float32)
+    bad = (weights != 0) & ~((weights >= limits.tiny) & (weights <= limits.max))
+    if bad.any():
+        weight = weights[bad.argmax()]
+        remedy = (
+            "Rescale the weights to fit float32"
+            if 0 < weight < np.inf
+            else "Weights must be finite and not negative: correct it, or leave the weights out"
+        )
+        edge = _edge_name(keys[bad.argmax()], ids)
+        error = BadWeightError(f"The edge {edge} has weight {weight:g}. {remedy}.")
+        error.position = int(bad.argmax())
+        raise error
+    return np.asarray(weights)
+
+
+def _checked_features(features: Any, ids: Ids) -> np.ndarray:
+    matrix = np.array(features.toarray() if hasattr(features, "toarray") else features, np.float32)
+    if matrix.ndim != 2 or len(matrix) != len(ids):
+        raise InputError(f"`features` must have shape ({len(ids)}, d), got {matrix.shape}.")
+    finite = np.isfinite(matrix).all(axis=1)
+    if not finite.all():
+        raise InputError(f"The features of {ids[finite.argmin()]!r} are not finite. Fill them in.")
+    return matrix
+
+
+def from_arcs(sources: ArrayLike, targets: ArrayLike, weights: ArrayLike, num_nodes: int) -> Graph:
+    """Build a directed graph under `jit` or `vmap`, from row numbers.
+
+    The capacity is the length of the arrays. An arc with weight 0 or an end of -1 is padding, and
+    the weights of a repeated arc add.
+    """
+    sources, targets = jnp.asarray(sources, jnp.int32), jnp.asarray(targets, jnp.int32)
+    weights = jnp.asarray(weights, jnp.float32)
+    valid = (jnp.maximum(sources, targets) < num_nodes) & (weights >= 0) & (weights < jnp.inf)
+    if is_concrete(valid) and not valid.all():
+        raise InputError(
+            f"Arc {valid.argmin()} needs ends below {num_nodes} and a finite weight of 0 or more."
+        )
+    live = (jnp.minimum(sources, targets) >= 0) & (weights != 0)
+    sources = jnp.where(live, sources, num_nodes)
+    order = jnp.lexsort((targets, sources))
+    sources, targets, weights, live = sources[order], targets[order], weights[order], live[order]
+    first = live & ((jnp.diff(sources, prepend=-1) | jnp.diff(targets, prepend=-1)) != 0)
+    slot = jnp.where(live, jnp.cumsum(first) - 1, -1)
+    counts = add_at(jnp.zeros(num_nodes + 1, jnp.int32), sources + 1, first.astype(jnp.int32))
+    targets = add_at(jnp.zeros_like(targets), slot, jnp.where(first, targets, 0))
+    by_target = jnp.argsort(jnp.where(jnp.arange(len(slot)) < first.sum(), targets, num_nodes))
+    weights = add_at(jnp.zeros_like(weights), slot, jnp.where(valid[order], weights, jnp.nan))
+    return Graph(jnp.cumsum(counts), targets, weights, by_target, None, Ids(range(num_nodes)))

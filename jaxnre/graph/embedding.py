@@ -1,0 +1,118 @@
+"""The result of a method."""
+
+import dataclasses
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from jax import Array
+
+from jaxnre.base.errors import InputError, Status, raise_on_failure
+from jaxnre.base.tracing import pytree, static
+from jaxnre.graph.ids import Ids
+
+
+@pytree
+class Embedding:
+    """One vector per node. Under `vmap`, every array gains leading axes.
+
+    Attributes:
+        vectors: Row i belongs to `ids[i]`.
+        ids: The graph's ids.
+        context: The second table, for methods that have one. `vectors @ context.T` is then what
+            the method fitted.
+        status: A `Status`. A plain call raises rather than return anything but `OK`.
+        losses: For trained methods, the loss per example at the start of each round.
+        scale_widths: For methods that join several scales, how many columns each has.
+        method: The name of the method that made the vectors.
+        traced_settings: See `settings`.
+        static_settings: See `settings`.
+
+    Example:
+        >>> embedding = Embedding(np.eye(2), Ids(["oak", "elm"]))
+        >>> embedding["elm"].tolist()
+        [0.0, 1.0]
+    """
+
+    vectors: Array
+    ids: Ids = static()
+    context: Array | None = None
+    status: Any = np.int32(Status.OK)
+    losses: Array | None = None
+    scale_widths: tuple[int, ...] = static(default=())
+    method: str = static(default="")
+    traced_settings: dict[str, Any] = dataclasses.field(default_factory=dict)
+    static_settings: tuple[tuple[str, Any], ...] = static(default=())
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.ids, Ids):
+            object.__setattr__(self, "ids", Ids(self.ids))
+
+    @property
+    def dim(self) -> int:
+        """The width of `vectors`."""
+        return self.vectors.shape[-1]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings that the method ran with."""
+        return dict(self.static_settings) | self.traced_settings
+
+    def __getitem__(self, node: Any) -> Array:
+        """The vector of an id, or the vectors of a list of ids."""
+        several = isinstance(node, list | Ids) or getattr(node, "ndim", 0) > 0
+        return self.vectors[..., self.ids.rows(node) if several else self.ids.index(node), :]
+
+    def __contains__(self, node: Any) -> bool:
+        return node in self.ids
+
+    __iter__ = None  # or Python would iterate by asking for the ids 0, 1, 2, ...
+
+    def scale(self, order: int) -> "Embedding":
+        """The columns of one scale, counted from 1."""
+        widths = self.scale_widths or (self.dim,)
+        if order not in range(1, len(widths) + 1):
+            raise InputError(f"This embedding has scales 1 to {len(widths)}, got {order!r}.")
+        columns = slice(sum(widths[: order - 1]), sum(widths[:order]))
+        return dataclasses.replace(self._index(..., columns), scale_widths=())
+
+    @property
+    def scales(self) -> tuple["Embedding", ...]:
+        """Every scale on its own, finest first."""
+        return tuple(self.scale(k + 1) for k in range(len(self.scale_widths) or 1))
+
+    def select(self, ids: Iterable[Any]) -> "Embedding":
+        """The rows of these ids, in this order."""
+        ids = ids if isinstance(ids, Ids) else Ids(ids)
+        if ids == self.ids:
+            return self
+        return dataclasses.replace(self._index(..., self.ids.rows(ids), slice(None)), ids=ids)
+
+    def anonymous(self) -> "Embedding":
+        """The same arrays with row numbers for ids, and no record of the method."""
+        ids = Ids(range(len(self.ids)))
+        return dataclasses.replace(self, ids=ids, method="", traced_settings={}, static_settings=())
+
+    def check(self) -> "Embedding":
+        """Return the embedding, or raise if its status reports a failure."""
+        if np.shape(self.vectors)[-2:-1] != (len(self.ids),):
+            raise InputError(
+                f"{len(self.ids)} ids need as many rows of vectors, got {np.shape(self.vectors)}."
+            )
+        raise_on_failure(self.status, self.method or "The embedding")
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write to `.npz` (everything), `.csv` or `.emb` (ids and vectors). See `jaxnre.save`."""
+        from jaxnre.io.embeddings import save
+
+        save(self, path)
+
+    def _index(self, *index: Any) -> "Embedding":
+        context = None if self.context is None else self.context[index]
+        return dataclasses.replace(self, vectors=self.vectors[index], context=context)
+
+    def __repr__(self) -> str:
+        shape = " x ".join(f"{size:,}" for size in getattr(self.vectors, "shape", ()))
+        return f"Embedding({shape}{f', {self.method}' if self.method else ''}, ids={self.ids!r})"

@@ -1,0 +1,218 @@
+"""The graph container."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from jaxnre.base.errors import InputError
+from jaxnre.base.tracing import add_at, is_concrete, pytree, running_sum, static, take
+from jaxnre.graph.ids import Ids
+
+if TYPE_CHECKING:
+    import jraph
+    import networkx
+    import scipy.sparse
+
+
+@pytree
+class Graph:
+    """A graph in compressed rows. Build one with `read_graph` or a `from_*` function.
+
+    An undirected edge is stored as two arcs, and a loop as one. The arc arrays have a static
+    `capacity`; entries past `num_arcs` are padding, with target 0 and weight 0.
+
+    Attributes:
+        offsets: The arcs of row i are `offsets[i]` to `offsets[i + 1]`, sorted by target.
+        targets: The row that each arc points to.
+        stored_weights: `None` if the graph is unweighted. Read `weights` instead.
+        by_target: The arcs in order of target, then source. `None` if the graph is undirected.
+        features: One row per node, or `None`.
+        ids: Row i is the node `ids[i]`.
+        num_merged: How many listed edges repeated an earlier one.
+        notes: What was assumed while the graph was read.
+    """
+
+    offsets: Array
+    targets: Array
+    stored_weights: Array | None
+    by_target: Array | None
+    features: Array | None
+    ids: Ids = static()
+    num_merged: int = static(default=0)
+    notes: tuple[str, ...] = static(default=())
+
+    @property
+    def num_nodes(self) -> int:
+        """The number of nodes, isolated ones included."""
+        return len(self.ids)
+
+    @property
+    def directed(self) -> bool:
+        """Whether arcs have a direction."""
+        return self.by_target is not None
+
+    @property
+    def weighted(self) -> bool:
+        """Whether arcs can have weights other than 1."""
+        return self.stored_weights is not None
+
+    @property
+    def capacity(self) -> int:
+        """The static length of the arc arrays."""
+        return self.targets.shape[-1]
+
+    @property
+    def num_arcs(self) -> Array:
+        """The number of live arcs."""
+        return self.offsets[-1]
+
+    @property
+    def num_edges(self) -> Any:
+        """The number of edges: an `int`, or an array under `jit`. An undirected edge counts once."""
+        if is_concrete(self):
+            return len(self.to_edges()[0])
+        return jnp.sum((self.weights > 0) & (self.directed | (self.sources <= self.targets)))
+
+    @property
+    def live(self) -> Array:
+        """Which entries of the arc arrays are not padding."""
+        return jnp.arange(self.capacity) < self.num_arcs
+
+    @property
+    def sources(self) -> Array:
+        """The row that each arc leaves."""
+        return segment_ids(self.offsets, self.capacity)
+
+    @property
+    def weights(self) -> Array:
+        """The weight of each arc."""
+        return self.live.astype(jnp.float32) if self.stored_weights is None else self.stored_weights
+
+    @property
+    def degrees(self) -> Array:
+        """The total weight that leaves each node."""
+        if self.stored_weights is None:
+            return jnp.diff(self.offsets).astype(jnp.float32)
+        return jax.ops.segment_sum(self.weights, self.sources, self.num_nodes, True)
+
+    def with_weights(self, weights: ArrayLike) -> "Graph":
+        """The same arcs with new weights, which may be traced. Weight 0 removes an arc.
+
+        If the graph is undirected, give both arcs of an edge the same weight.
+        """
+        weights = jnp.asarray(weights, jnp.float32)
+        if weights.shape != (self.capacity,):
+            raise InputError(f"Give one weight per arc, {self.capacity}, got {weights.shape}.")
+        graph = dataclasses.replace(self, stored_weights=jnp.where(self.live, weights, 0))
+        if is_concrete(graph):
+            matrix = graph.to_scipy()
+            if not np.all((matrix.data > 0) & (matrix.data < np.inf)):
+                raise InputError("Weights must be finite and not negative.")
+            if not self.directed and (matrix != matrix.T).nnz:
+                raise InputError("The graph is undirected: give both arcs of an edge one weight.")
+        return graph
+
+    def reverse(self) -> "Graph":
+        """The graph with every arc turned around."""
+        if self.by_target is None:
+            return self
+        order = self.by_target
+        arrivals = add_at(jnp.zeros_like(self.offsets), self.targets + 1, self.live.astype("int32"))
+        return dataclasses.replace(
+            self,
+            offsets=running_sum(arrivals),
+            targets=jnp.where(self.live, take(self.sources, order), 0),
+            stored_weights=take(self.weights, order) if self.weighted else None,
+            by_target=jnp.zeros_like(order).at[order].set(jnp.arange(len(order), dtype="int32")),
+        )
+
+    def pad(self, capacity: int) -> "Graph":
+        """The same graph with room for `capacity` arcs, so that several graphs share one shape."""
+        if capacity < self.capacity:
+            raise InputError(f"`capacity` must be at least {self.capacity}, got {capacity}.")
+        spare = jnp.arange(self.capacity, capacity, dtype=jnp.int32)
+        return dataclasses.replace(
+            self,
+            targets=jnp.pad(self.targets, (0, len(spare))),
+            stored_weights=jnp.pad(self.weights, (0, len(spare))) if self.weighted else None,
+            by_target=None if self.by_target is None else jnp.append(self.by_target, spare),
+        )
+
+    def anonymous(self) -> "Graph":
+        """The same arrays with row numbers for ids. Graphs of one shape then share compiled code."""
+        return dataclasses.replace(self, ids=Ids(range(self.num_nodes)), num_merged=0, notes=())
+
+    def to_scipy(self) -> "scipy.sparse.csr_array":
+        """A copy of the adjacency matrix. Row i is the node `ids[i]`."""
+        import scipy.sparse
+
+        offsets = np.array(self.offsets)
+        targets = np.array(self.targets)[: offsets[-1]]
+        weights = np.array(self.weights) if self.weighted else np.ones(len(targets), np.float32)
+        shape = (self.num_nodes, self.num_nodes)
+        matrix = scipy.sparse.csr_array((weights[: len(targets)], targets, offsets), shape)
+        matrix.eliminate_zeros()
+        return matrix
+
+    def to_edges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Source rows, target rows and weights, with an undirected edge listed once."""
+        arcs = self.to_scipy().tocoo()
+        listed = self.directed | (arcs.row <= arcs.col)
+        return arcs.row[listed], arcs.col[listed], arcs.data[listed]
+
+    def to_networkx(self) -> "networkx.Graph[Any]":
+        """A NetworkX graph on the original ids, with `weight` and `features` attributes."""
+        import networkx
+
+        result: Any = networkx.DiGraph() if self.directed else networkx.Graph()
+        result.add_nodes_from(self.ids)
+        sources, targets, weights = self.to_edges()
+        edges = zip(self.ids[sources], self.ids[targets], weights.tolist(), strict=True)
+        result.add_weighted_edges_from(edges)
+        if self.features is not None:
+            rows = dict(zip(self.ids, np.array(self.features), strict=True))
+            networkx.set_node_attributes(result, rows, "features")
+        return result
+
+    def to_jraph(self) -> "jraph.GraphsTuple":
+        """The arcs as a `GraphsTuple`: `nodes` holds the features and `edges` the weights.
+
+        Under `jit` the padding comes too, as arcs of weight 0.
+        """
+        import jraph
+
+        count = int(self.num_arcs) if is_concrete(self.offsets) else self.capacity
+        return jraph.GraphsTuple(
+            nodes=self.features,
+            edges=self.weights[:count],
+            senders=self.sources[:count],
+            receivers=self.targets[:count],
+            globals=None,
+            n_node=jnp.array([self.num_nodes]),
+            n_edge=jnp.array([count]),
+        )
+
+    def __repr__(self) -> str:
+        readable = is_concrete(self) and np.ndim(self.offsets) == 1
+        facts = [
+            f"{self.num_nodes:,} nodes",
+            f"{self.num_edges:,} edges" if readable else f"capacity {self.capacity:,}",
+            "directed" if self.directed else "undirected",
+            "weighted" if self.weighted else "unweighted",
+        ]
+        if self.features is not None:
+            facts.append(f"{self.features.shape[-1]:,} features")
+        return f"Graph({', '.join(facts)})"
+
+
+def segment_ids(offsets: Array, length: int) -> Array:
+    """For `length` positions, the segment `offsets[i]` to `offsets[i + 1]` that each lies in.
+
+    Positions past the end belong to the last segment.
+    """
+    return running_sum(add_at(jnp.zeros(length, jnp.int32), offsets[1:-1], 1))
