@@ -1,0 +1,30 @@
+"""Proximity matrices, as lazy operators. `.dense()` writes one out."""
+
+from jaxnre.proximity.matrices import (
+    adamic_adar,
+    adjacency,
+    common_neighbours,
+    normalized_adjacency,
+    row_sums,
+    transition,
+    transition_power,
+)
+from jaxnre.proximity.pmi import PositiveLog, log_pmi
+from jaxnre.proximity.series import katz, mean_power, path_growth, polynomial, rooted_pagerank
+
+__all__ = [
+    "PositiveLog",
+    "adamic_adar",
+    "adjacency",
+    "common_neighbours",
+    "katz",
+    "log_pmi",
+    "mean_power",
+    "normalized_adjacency",
+    "path_growth",
+    "polynomial",
+    "rooted_pagerank",
+    "row_sums",
+    "transition",
+    "transition_power",
+]

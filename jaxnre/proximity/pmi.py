@@ -1,0 +1,60 @@
+"""Pointwise mutual information, the matrix that skip-gram factorizes."""
+
+import jax.numpy as jnp
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+from jaxnre.base.settings import Positive
+from jaxnre.base.tracing import pytree, safe_power
+from jaxnre.graph import Graph, compiled
+from jaxnre.linalg import Diagonal, Operator, dot
+from jaxnre.linalg.operators import over_panels
+from jaxnre.proximity.matrices import as_matrix, row_sums
+
+
+@pytree
+class PositiveLog(Operator):
+    """`log(max(base, 1))`, entry by entry.
+
+    A product needs little memory but computes every entry again. For many, use `.dense()`.
+    """
+
+    base: Operator
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.base.shape
+
+    @property
+    def T(self) -> Operator:
+        return PositiveLog(self.base.T)
+
+    def columns(self, start: ArrayLike, width: int) -> Array:
+        entries = self.base.columns(start, width)
+        return jnp.log(jnp.where(entries <= 1 + 4e-6, 1, entries))  # 1 plus rounding is 1
+
+    def apply(self, block: Array) -> Array:
+        def add_panel(total: Array, start: Array, new: Array) -> Array:
+            rows = lax.dynamic_slice_in_dim(block, start, len(new)) * new[:, None]
+            return total + dot(self.columns(start, len(new)), rows)
+
+        total = jnp.zeros((self.shape[0], block.shape[1]), block.dtype)
+        return over_panels(self.shape[1], add_panel, total)
+
+
+@compiled
+def log_pmi(counts: Graph | Operator, shift: Positive = 1.0) -> Operator:
+    """Shifted positive PMI: `max(0, log(C_ij * sum(C) / (row_i * column_j)) - log(shift))`.
+
+    Args:
+        counts: The co-occurrence counts C, or a graph for its adjacency matrix.
+        shift: In skip-gram's terms, the number of negatives per positive.
+
+    Example:
+        >>> jnp.exp(log_pmi(nre.ring(4)).dense()[0]).round(3).tolist()
+        [1.0, 2.0, 1.0, 2.0]
+    """
+    matrix = as_matrix(counts)
+    rows, columns = row_sums(matrix), row_sums(matrix.T)
+    left, right = safe_power(rows, -1), rows.sum() / shift * safe_power(columns, -1)
+    return PositiveLog(Diagonal(left) @ matrix @ Diagonal(right))
