@@ -1,0 +1,147 @@
+"""Random walks."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+from jaxnre.base.bits import Stream
+from jaxnre.base.errors import InputError
+from jaxnre.base.memory import require_floats
+from jaxnre.base.settings import Positive, Size
+from jaxnre.base.tracing import ceil_div, is_concrete, pytree, static, take
+from jaxnre.graph import Graph, compiled
+from jaxnre.sampling.arcs import ArcTable
+from jaxnre.sampling.second_order import Bias, second_order_walks
+
+_WALKERS = 2**15  # that advance together
+
+
+def first_order_walks(stream: Stream, arcs: ArcTable, starts: Array, walk_length: int) -> Array:
+    """Walks whose every step follows an arc in proportion to its weight."""
+    count = len(starts)
+    num_groups = ceil_div(count, _WALKERS)
+    size = min(16 * ceil_div(count, 16 * num_groups), count)  # whole vector registers
+
+    def walk_group(group: Array, walks: Array) -> Array:
+        first = jnp.minimum(group * size, count - size)  # an overlap repeats the same walks
+        walkers = first + jnp.arange(size, dtype=jnp.int32)
+
+        def step(nodes: Array, turn: Array) -> tuple[Array, Array]:
+            return arcs.step(nodes, stream.words(walkers, turn)[0]), nodes
+
+        _, steps = lax.scan(step, take(starts, walkers), jnp.arange(walk_length))
+        return lax.dynamic_update_slice_in_dim(walks, steps.T, first, 0)
+
+    return lax.fori_loop(0, num_groups, walk_group, jnp.zeros((count, walk_length), jnp.int32))
+
+
+def _walk(stream: Stream, arcs: ArcTable, bias: Bias | None, starts: Array, length: int) -> Array:
+    if bias is None:
+        return first_order_walks(stream, arcs, starts, length)
+    return lax.cond(
+        bias.neutral,
+        lambda: first_order_walks(stream, arcs, starts, length),
+        lambda: second_order_walks(stream, arcs, bias, starts, length),
+    )
+
+
+def walks(
+    key: Array,
+    graph: Graph,
+    starts: ArrayLike,
+    *,
+    walk_length: Size = 80,
+    p: Positive = 1.0,
+    q: Positive = 1.0,
+) -> Array:
+    """One exact node2vec walk from each start (Grover and Leskovec, 2016).
+
+    Having come from t to v, a walk takes the arc from v to x in proportion to its weight, times
+    1/p if x is t, 1 if there is an arc from t to x, and 1/q otherwise. The first step, and every
+    step if p = q = 1, follows the weights alone.
+
+    Memory is linear in the arcs. Whatever p and the degrees are, a step takes at most max(q, 1/q)
+    trials on average.
+
+    Args:
+        key: Decides the walks.
+        graph: Any graph.
+        starts: Rows, not ids: see `graph.ids.rows`.
+        walk_length: The number of nodes in a walk, its start included.
+        p: Large values keep a walk from turning back.
+        q: Small values lead a walk outwards. Traced, as p is.
+
+    Returns:
+        Rows, of shape `(len(starts), walk_length)`, with -1 after a dead end.
+
+    Example:
+        >>> path = nre.from_edges([("s", "m"), ("m", "t")], directed=True)
+        >>> walks(jax.random.key(0), path, [0], walk_length=4).tolist()
+        [[0, 1, 2, -1]]
+    """
+    return _walks(key, graph, checked_rows(graph, starts, "starts"), walk_length, p, q)
+
+
+@compiled
+def _walks(
+    key: Array, graph: Graph, starts: Array, walk_length: Size, p: Positive, q: Positive
+) -> Array:
+    require_floats(3 * len(starts) * walk_length, "Holding these walks", "Ask for fewer at a time")
+    if len(starts) == 0:
+        return jnp.zeros((0, walk_length), jnp.int32)
+    arcs = ArcTable.of(graph)
+    starts = jnp.where((starts >= 0) & (starts < graph.num_nodes), starts, -1)
+    return _walk(Stream.of(key), arcs, Bias.of(graph, arcs, p, q), starts, walk_length)
+
+
+def checked_rows(graph: Graph, rows: ArrayLike, name: str) -> Array:
+    """A vector of row numbers as int32. If it is concrete, every row must exist."""
+    array = np.asarray(rows) if is_concrete(rows) else jnp.asarray(rows)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise InputError(f"`{name}` must be a vector of rows. For ids, use `graph.ids.rows(ids)`.")
+    if isinstance(array, np.ndarray) and isinstance(graph, Graph):
+        outside = array[(array < 0) | (array >= graph.num_nodes)]
+        if outside.size:
+            raise InputError(
+                f"`{name}` holds {outside[0]}, but rows run from 0 to {graph.num_nodes - 1}. "
+                "For ids, use `graph.ids.rows(ids)`."
+            )
+    return array.astype(np.int32)  # type: ignore[return-value]
+
+
+@pytree
+class WalkSampler:
+    """Walks for `training.fit_tables`. Each pass starts one at every node, in a new random order."""
+
+    arcs: ArcTable
+    bias: Bias | None
+    num_nodes: int = static()
+    num_sequences: int = static()
+    length: int = static()
+
+    def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
+        """The walks with these indices in the corpus. `turn` differs between calls."""
+        passes, position = lax.div(indices, self.num_nodes), lax.rem(indices, self.num_nodes)
+        starts = stream.shuffled(position, self.num_nodes, passes)
+        return _walk(stream.fork(turn), self.arcs, self.bias, starts, self.length)
+
+
+@compiled
+def walk_sampler(
+    graph: Graph,
+    *,
+    num_walks: Size = 10,
+    walk_length: Size = 80,
+    p: Positive | None = None,
+    q: Positive | None = None,
+) -> WalkSampler:
+    """A corpus of `num_walks` walks from every node, made as training consumes it.
+
+    The settings are those of `walks`. Without `p` and `q`, no second-order code is compiled.
+    """
+    arcs, n = ArcTable.of(graph), graph.num_nodes
+    first_order = p is None and q is None
+    p, q = (1.0 if x is None else x for x in (p, q))
+    bias = None if first_order else Bias.of(graph, arcs, p, q)
+    return WalkSampler(arcs, bias, n, n * num_walks, walk_length)

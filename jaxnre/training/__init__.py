@@ -1,0 +1,20 @@
+"""Objectives, and the optax loop that trains embedding tables on them."""
+
+from jaxnre.training.objectives import Objective, cbow, pairs, skip_gram
+from jaxnre.training.tables import Progress, Sampler, State, Trainer, fit_tables
+from jaxnre.training.updates import Optimizer, is_elementwise, update_rows
+
+__all__ = [
+    "Objective",
+    "Optimizer",
+    "Progress",
+    "Sampler",
+    "State",
+    "Trainer",
+    "cbow",
+    "fit_tables",
+    "is_elementwise",
+    "pairs",
+    "skip_gram",
+    "update_rows",
+]

@@ -1,0 +1,236 @@
+"""Negative-sampling objectives, laid out so that small dense products score every pair.
+
+Positives. Sequences are laid end to end and cut into blocks at a random phase, and all pairs within
+a block are scored at once. With blocks of `window + 1`, two tokens r apart share a block with a
+chance that falls linearly in r, which is word2vec's shrinking window.
+
+Negatives. A batch shares a few random tokens. Its inputs are pushed away from their outputs, and its
+outputs from their inputs; the shared tokens themselves stay put. Tokens turn up in proportion to
+their counts, so weighting them by `count ** -0.25` gives word2vec's noise, `count ** 0.75`.
+
+The expected gradient is word2vec's, and each row gets its pull and its push in the same update.
+"""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxnre.base.bits import Stream, below
+from jaxnre.base.settings import Positive, Size
+from jaxnre.base.tracing import ceil_div, pytree, running_sum, safe_power, static, take
+from jaxnre.graph.compiled import checked
+from jaxnre.graph.graph import segment_ids
+
+_NUM_SHARED = 16
+_LOSS_SLOTS = 16
+_NOISE_POWER = 0.75
+_MAX_UNROLLED = 24  # up to this block size, a fused sum beats a CPU's batched matrix product
+
+
+class Slots(NamedTuple):
+    """Tokens, block after block. An empty slot has rows of -1 and no weight."""
+
+    inputs: Array  # rows of the input table
+    outputs: Array  # rows of the output table
+    first: Array  # the slots `first` to `end` of its block are from a slot's own sequence
+    end: Array
+    positives: Array  # the total weight of a slot's positive pairs
+    noise: Array  # a slot's weight as a negative, 1 on average
+
+
+class Batch(NamedTuple):
+    """The slots to train, and the random slots that serve them as negatives."""
+
+    slots: Slots
+    shared: Slots
+    shared_inputs: Array  # the input rows behind each shared slot, and the weights that pool them
+    shared_pooling: Array
+
+
+@pytree
+class Objective:
+    """Which pairs of a sequence are positives. Build one with `skip_gram`, `cbow` or `pairs`.
+
+    Attributes:
+        weights: Entry (i, j) weighs the pair of slots i and j of one block. Symmetric.
+        num_negatives: The weight of negatives per unit of positives.
+        stride: Neighbours in a block are this far apart in their sequence.
+        pooled: Whether an output is scored against the mean of its inputs, or against each.
+        paired: Whether a sequence is one input and one output, or tokens that serve as both.
+    """
+
+    weights: Any
+    num_negatives: Any
+    stride: int = static(default=1)
+    pooled: bool = static(default=False)
+    paired: bool = static(default=False)
+
+    @property
+    def block_size(self) -> int:
+        """Slots per block."""
+        return len(self.weights)
+
+    def tokens(self, sequences: Array) -> tuple[Array, Array]:
+        """The input and the output rows, one sequence a line."""
+        if self.paired:
+            return sequences[:, :1], sequences[:, 1:]
+        spare = -sequences.shape[1] % self.stride
+        sequences = jnp.pad(sequences, ((0, 0), (0, spare)), constant_values=-1)
+        strands = sequences.reshape(len(sequences), -1, self.stride).swapaxes(1, 2)
+        strands = strands.reshape(-1, strands.shape[2])
+        return strands, strands
+
+    def batches(
+        self, stream: Stream, sequences: Array, counts: Array, num_blocks: int
+    ) -> tuple[Batch, Array]:
+        """A stack of batches that holds every token once, and how many of them are in use.
+
+        Args:
+            stream: Decides the phase and the negatives.
+            sequences: Rows, with -1 after the end of a sequence.
+            counts: How often each row is an output.
+            num_blocks: Blocks per batch.
+        """
+        inputs, outputs = self.tokens(sequences)
+        block, width = self.block_size, num_blocks * self.block_size
+        num_batches = ceil_div(inputs.size + block - 1, width)
+        words, _ = stream.words(jnp.arange(num_batches * _NUM_SHARED + 1))
+        phase = below(words[-1], jnp.int32(block)).astype(jnp.int32)
+        starts = jnp.pad(running_sum(jnp.sum(outputs >= 0, axis=1, dtype=jnp.int32)), (1, 0))
+        owners = segment_ids(starts, inputs.size)
+        num_used = ceil_div(starts[-1] + phase, width)
+
+        # Each block of a batch reads its own stretch of the tokens, far from the others.
+        lane, slot = np.divmod(np.arange(width, dtype=np.int32), block)
+        batch = jnp.arange(num_batches, dtype=jnp.int32)[:, None]
+        block_start = (lane * num_used + batch) * block - phase
+        position = block_start + slot
+        filled = (position >= 0) & (position < starts[-1]) & (batch < num_used)
+        owner = take(owners, position)
+        first, end = (
+            filled * jnp.clip(take(starts, owner + k) - block_start, 0, block) for k in (0, 1)
+        )
+        token = owner * inputs.shape[1] + position - take(starts, owner)
+        inputs, outputs = (jnp.where(filled, take(x.ravel(), token), -1) for x in (inputs, outputs))
+        sums = jnp.pad(jnp.cumsum(self.weights, axis=1), ((0, 0), (1, 0))).ravel()
+        positives = take(sums, slot * (block + 1) + end) - take(sums, slot * (block + 1) + first)
+        noise = filled * jnp.maximum(take(counts, outputs), 1.0) ** (_NOISE_POWER - 1)
+        noise *= num_used * width * safe_power(noise.sum(), -1)
+        slots = Slots(inputs, outputs, first, end, positives, noise)
+
+        chosen = below(words[:-1], num_used * width).astype(jnp.int32).reshape(num_batches, -1)
+        shared = Slots(*(take(x.ravel(), chosen) for x in slots))
+        if not self.pooled:
+            pooling = jnp.ones((*chosen.shape, 1), jnp.float32)
+            return Batch(slots, shared, shared.inputs[..., None], pooling), num_used
+        pooling = _in_sequence(take(jnp.asarray(self.weights), chosen % block), shared)
+        pooling *= safe_power(shared.positives, -1)[..., None]
+        return Batch(
+            slots, shared, take(inputs.reshape(-1, block), chosen // block), pooling
+        ), num_used
+
+    def evaluate(self, inputs: Array, outputs: Array, batch: Batch) -> tuple[Array, Array, Array]:
+        """A sample of a batch's loss, and the gradients for its input and its output rows.
+
+        The sample is two sums over the first few slots: their logistic loss, and their positives.
+        The gradients are derived by hand, since those of the negatives flow to one side only.
+
+        Args:
+            inputs: The whole input table.
+            outputs: The whole output table.
+            batch: One batch.
+        """
+        slots, shared, block = batch.slots, batch.shared, self.block_size
+        u = take(inputs, slots.inputs.reshape(-1, block)).reshape(len(slots.inputs), -1)
+        v = take(outputs, slots.outputs.reshape(-1, block)).reshape(u.shape)
+        shared_u = jnp.sum(take(inputs, batch.shared_inputs) * batch.shared_pooling[..., None], 1)
+        shared_v = take(outputs, shared.outputs)
+        weights = _in_sequence(jnp.tile(self.weights, (len(u) // block, 1)), slots)
+        if self.pooled:
+            pooling = weights * safe_power(slots.positives, -1)[:, None]
+            u, weights = _mix(pooling, u), slots.positives[:, None]
+
+        scores = _block_scores(u, v, weights.shape[1])
+        pull = weights * _sigmoid(-scores)
+        share = self.num_negatives / _NUM_SHARED
+        against_u, against_v = u @ shared_v.T, v @ shared_u.T
+        pushes_u = slots.positives[:, None] * shared.noise * share
+        pushes_v = slots.noise[:, None] * shared.positives * share
+        for_u = (pushes_u * _sigmoid(against_u)) @ shared_v - _mix(pull, v)
+        for_v = (pushes_v * _sigmoid(against_v)) @ shared_u - _mix(pull, u, transposed=True)
+        # Each update waits for the last read of its table. XLA would copy the table otherwise.
+        for_u, for_v = for_u + 0 * against_v[0, 0], for_v + 0 * against_u[0, 0]
+
+        pair_weights, errors = jnp.hstack([weights, pushes_u]), jnp.hstack([-scores, against_u])
+        loss = jnp.sum(pair_weights[:_LOSS_SLOTS] * jax.nn.softplus(errors[:_LOSS_SLOTS]))
+        loss = jnp.stack([loss, slots.positives[:_LOSS_SLOTS].sum()])
+        return loss, _mix(pooling, for_u, transposed=True) if self.pooled else for_u, for_v
+
+    def loads(self, slots: Slots) -> tuple[Array, Array]:
+        """The expected weight of the pairs that move each slot's input row, and its output row."""
+        negatives = self.num_negatives * self.weights.sum() / self.block_size * slots.noise
+        return slots.positives * (1 + self.num_negatives), slots.positives + negatives
+
+
+def _in_sequence(weights: Array, slots: Slots) -> Array:
+    """Each slot's weights over its block, less those that reach into another sequence."""
+    other = jnp.arange(weights.shape[-1])
+    return jnp.where((other >= slots.first[..., None]) & (other < slots.end[..., None]), weights, 0)
+
+
+def _sigmoid(scores: Array) -> Array:
+    """The sigmoid of the flattened array, which XLA vectorises whatever the last axis is."""
+    return jax.nn.sigmoid(scores.ravel()).reshape(scores.shape)
+
+
+def _block_scores(u: Array, v: Array, block: int) -> Array:
+    """Each row of u times every row of v in its block."""
+    if block == 1:
+        return jnp.sum(u * v, axis=1, keepdims=True)
+    u, v = (x.reshape(-1, block, x.shape[1]) for x in (u, v))
+    return jnp.einsum("bid,bjd->bij", u, v).reshape(-1, block)
+
+
+def _mix(weights: Array, rows: Array, *, transposed: bool = False) -> Array:
+    """The product of a block-diagonal matrix, given as one line per slot, with `rows`."""
+    block = weights.shape[1]
+    weights = weights.reshape(-1, block, block)
+    weights = weights.swapaxes(1, 2) if transposed else weights
+    blocks = rows.reshape(-1, block, rows.shape[1])
+    if block > _MAX_UNROLLED:
+        return (weights @ blocks).reshape(rows.shape)
+    terms = [weights[:, :, j, None] * blocks[:, None, j] for j in range(block)]
+    return sum(terms[1:], terms[0]).reshape(rows.shape)
+
+
+def _window_weights(window: int) -> np.ndarray:
+    """Weights that give offset r the expected weight (window - r + 1) / window."""
+    block = max(window + 1, 4)
+    offsets = np.abs(np.subtract.outer(np.arange(block), np.arange(block)))
+    wanted = np.where(offsets > 0, np.maximum(window - offsets + 1, 0) / window, 0)
+    return np.asarray(wanted * block / (block - offsets), np.float32)
+
+
+@checked
+def skip_gram(*, window: Size = 10, num_negatives: Positive = 5.0, stride: Size = 1) -> Objective:
+    """Each token predicts the tokens within `window` strides of it (Mikolov et al., 2013)."""
+    return Objective(_window_weights(window), num_negatives, stride)
+
+
+@checked
+def cbow(*, window: Size = 10, num_negatives: Positive = 5.0, stride: Size = 1) -> Objective:
+    """The mean of the tokens in a window predicts the token that the window is around.
+
+    Differs from word2vec: a random window need not be centred, and an example counts in proportion
+    to the tokens in its window.
+    """
+    return Objective(_window_weights(window), num_negatives, stride, pooled=True)
+
+
+@checked
+def pairs(*, num_negatives: Positive = 5.0) -> Objective:
+    """In sequences of two rows, the first predicts the second."""
+    return Objective(np.ones((1, 1), np.float32), num_negatives, paired=True)

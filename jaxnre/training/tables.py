@@ -1,0 +1,244 @@
+"""The training loop for embedding tables."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array, lax
+
+from jaxnre.base.bits import Stream
+from jaxnre.base.errors import InputError, Status
+from jaxnre.base.memory import require_floats
+from jaxnre.base.settings import Positive, Size
+from jaxnre.base.tracing import (
+    add_at,
+    ceil_div,
+    is_concrete,
+    pytree,
+    safe_power,
+    static,
+    sweep_max,
+    take,
+)
+from jaxnre.graph import Embedding, Ids
+from jaxnre.graph.compiled import checked
+from jaxnre.training.objectives import Objective, Slots
+from jaxnre.training.updates import Optimizer, is_elementwise, update_rows
+
+Progress = Callable[[int, int], object]
+
+_MAX_SEQUENCES = 2**31 - 2**20
+_MAX_ROUND_TOKENS = 2**19
+_MIN_ROUNDS = 16
+_MAX_STEP_TOKENS = 2**10
+_NODES_PER_STEP_TOKEN = 8
+_DAMPING = 0.5
+_FINAL_DECAY = 0.004
+
+
+class Sampler(Protocol):
+    """A pytree that makes any part of a corpus on demand."""
+
+    @property
+    def num_nodes(self) -> int: ...
+    @property
+    def num_sequences(self) -> int: ...
+    @property
+    def length(self) -> int: ...
+
+    def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
+        """Sequences of rows, padded with -1. The stream is the same in all rounds; `turn` is not."""
+
+
+class Table(NamedTuple):
+    """One table under training."""
+
+    vectors: Array
+    optimizer_state: Any
+    load: Array  # scratch space, zero between steps
+
+
+Tables = tuple[Table, ...]
+
+
+class State(NamedTuple):
+    """Everything that changes during training."""
+
+    tables: tuple[Table, ...]  # inputs then outputs, or one table that serves as both
+    counts: Array  # how often each row has been an output
+    losses: Array  # one per round
+    round: Array
+
+
+@pytree
+class Trainer:
+    """`fit_tables` in pieces: `init`, then `step` for `num_rounds` times, then `result`.
+
+    A round samples a stretch of the corpus and takes many small optimizer steps over it.
+    """
+
+    sampler: Sampler
+    objective: Objective
+    learning_rate: Any
+    optimizer: Optimizer = static(default=optax.sgd)
+
+    @property
+    def round_size(self) -> int:
+        """Sequences per round."""
+        largest = max(_MAX_ROUND_TOKENS // self.sampler.length, 16)
+        num_rounds = max(ceil_div(self.sampler.num_sequences, largest), _MIN_ROUNDS)
+        size = ceil_div(self.sampler.num_sequences, num_rounds)
+        return int(16 * ceil_div(size, 16))  # whole vector registers
+
+    @property
+    def num_rounds(self) -> int:
+        """Rounds until the corpus is used up."""
+        return int(ceil_div(self.sampler.num_sequences, self.round_size))
+
+    @property
+    def blocks_per_step(self) -> int:
+        """The batch size. It follows the graph, so that a step touches a small share of the rows."""
+        tokens = min(self.sampler.num_nodes // _NODES_PER_STEP_TOKEN, _MAX_STEP_TOKENS)
+        blocks = max(tokens // self.objective.block_size, 1)
+        return blocks if blocks < 8 else 8 * round(blocks / 8)  # whole vector registers
+
+    @functools.partial(jax.jit, static_argnames=("dim", "tied"))
+    def init(
+        self, key: Array, dim: int, tied: bool = False, init: Embedding | None = None
+    ) -> State:
+        """Small random inputs and zero outputs, or the vectors and context of `init`."""
+        n = self.sampler.num_nodes
+        require_floats(4 * n * dim, f"Training {n:,} vectors of width {dim:,}", "Lower `dim`")
+        if init is not None and init.vectors.shape != (n, dim):
+            raise InputError(
+                f"`init` must have shape {(n, dim)}, got {init.vectors.shape}. Set `dim`."
+            )
+        inputs = Stream.of(key).noise((n, dim), -(2**30)) / dim if init is None else init.vectors
+        outputs = 0 * inputs if init is None or init.context is None else init.context
+        zeros = jnp.zeros(n, jnp.float32)
+        tables = tuple(
+            Table(vectors, self.optimizer(self.learning_rate).init(vectors), zeros)
+            for vectors in (inputs.astype("float32"), outputs.astype("float32"))[: 2 - tied]
+        )
+        losses = jnp.zeros(self.num_rounds, jnp.float32)
+        return State(tables, zeros.astype(jnp.uint32), losses, jnp.int32(0))
+
+    def step(self, key: Array, state: State) -> State:
+        """One round. Pass the same key every time."""
+        sampler, objective, stream = self.sampler, self.objective, Stream.of(key)
+        indices = state.round * self.round_size + jnp.arange(self.round_size, dtype=jnp.int32)
+        sequences = sampler.sample(stream, state.round, indices)
+        sequences = jnp.where((indices < sampler.num_sequences)[:, None], sequences, -1)
+        counts = add_at(state.counts, objective.tokens(sequences)[1].ravel(), np.uint32(1))
+        batches, num_used = objective.batches(
+            stream.fork(~state.round), sequences, counts, self.blocks_per_step
+        )
+
+        def descend(step: Array, carry: tuple[Tables, Array]) -> tuple[Tables, Array]:
+            tables, tally = carry
+            done = (state.round + step / jnp.maximum(num_used, 1)) / self.num_rounds
+            decay = jnp.where(step < num_used, jnp.maximum(1 - done, _FINAL_DECAY), 0)
+            batch = jax.tree.map(lambda x: take(x, step), batches)
+            loss, *gradients = objective.evaluate(tables[0].vectors, tables[-1].vectors, batch)
+            return self._update(tables, batch.slots, gradients, decay), tally + loss
+
+        tally = jnp.zeros(2, jnp.float32)
+        tables, tally = lax.fori_loop(0, sweep_max(num_used), descend, (state.tables, tally))
+        loss = tally[0] * safe_power(tally[1], -1)
+        return State(tables, counts, state.losses.at[state.round].set(loss), state.round + 1)
+
+    def _update(self, tables: Tables, slots: Slots, gradients: Any, decay: Array) -> Tables:
+        sides = (slots.inputs, slots.outputs), gradients, self.objective.loads(slots)
+        if len(tables) == 1:
+            sides = tuple((jnp.concatenate(both),) for both in sides)  # type: ignore[assignment]
+
+        def update(table: Table, rows: Array, gradients: Array, loads: Array) -> Table:
+            # Pairs that meet on one row in one step would overshoot together, so they share it.
+            load = add_at(table.load, rows, loads)
+            damping = 1 / (1 + _DAMPING * self.learning_rate * decay * take(load, rows))
+            vectors, state = update_rows(
+                self.optimizer,
+                self.learning_rate,
+                decay,
+                table.vectors,
+                table.optimizer_state,
+                rows,
+                gradients * damping[:, None],
+            )
+            load = load.at[rows].min(0 * damping, mode="drop", wrap_negative_indices=False)
+            return Table(vectors, state, load)
+
+        return tuple(map(update, tables, *sides))
+
+    @jax.jit
+    def result(self, state: State) -> Embedding:
+        """The tables and the losses. Training diverged if the loss has doubled or is not finite."""
+        vectors, *context = (table.vectors for table in state.tables)
+        untrained = np.log(2) * (1 + self.objective.num_negatives)
+        sound = state.losses[-1] <= 2 * jnp.maximum(state.losses[0], untrained)
+        for table in state.tables:
+            sound &= jnp.isfinite(table.vectors).all()
+        ids = Ids(range(len(vectors)))
+        status = Status.DIVERGED.unless(sound)
+        return Embedding(vectors, ids, context[0] if context else None, status, state.losses)
+
+
+_step_in_place = jax.jit(Trainer.step, donate_argnums=2)
+
+
+@jax.jit
+def _all_rounds(trainer: Trainer, key: Array, state: State) -> State:
+    return lax.scan(lambda s, _: (trainer.step(key, s), None), state, length=trainer.num_rounds)[0]
+
+
+@checked
+def fit_tables(
+    key: Array,
+    sampler: Sampler,
+    objective: Objective,
+    *,
+    dim: Size = 128,
+    learning_rate: Positive = 0.025,
+    optimizer: Optimizer = optax.sgd,
+    tied: bool = False,
+    init: Embedding | None = None,
+    progress: Progress | None = None,
+) -> Embedding:
+    """Train an input and an output table on a sampler's corpus. A step costs the rows it touches.
+
+    Called plainly, training runs round by round, so that progress and Ctrl-C fit in between. Under
+    `jit` it is one scan with the same result.
+
+    Args:
+        key: Decides the corpus and the starting vectors.
+        sampler: Such as `sampling.walk_sampler` or `sampling.edge_sampler`.
+        objective: Such as `skip_gram`, `cbow` or `pairs`.
+        dim: The width of both tables.
+        learning_rate: Falls linearly to almost zero.
+        optimizer: A function from the learning rate to an optax optimizer. See `update_rows`.
+        tied: Whether one table serves as both inputs and outputs.
+        init: A warm start, with the graph's row order. It is not modified.
+        progress: Called with the rounds done and the rounds in all. Ignored under `jit`.
+
+    Returns:
+        The inputs as `vectors`, the outputs as `context`, the losses, and a status to `check()`.
+    """
+    if sampler.num_sequences > _MAX_SEQUENCES:
+        raise InputError(
+            f"Training takes at most {_MAX_SEQUENCES:,} walks or samples, not "
+            f"{sampler.num_sequences:,}. Ask for fewer per node."
+        )
+    is_elementwise(optimizer)
+    trainer = Trainer(sampler, objective, learning_rate, optimizer)
+    state = trainer.init(key, dim, tied, init)
+    if not is_concrete((state, trainer, key)):
+        return trainer.result(_all_rounds(trainer, key, state))
+    for done in range(trainer.num_rounds):
+        state = jax.block_until_ready(_step_in_place(trainer, key, state))
+        if progress:
+            progress(done + 1, trainer.num_rounds)
+    return trainer.result(state)
