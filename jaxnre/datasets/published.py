@@ -1,0 +1,76 @@
+"""Public benchmark sets."""
+
+import functools
+import importlib.resources
+import json
+import tomllib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jaxnre.base.errors import InputError
+from jaxnre.datasets.download import fetch
+from jaxnre.graph import Dataset, Ids, from_edges, join_labels, karate_club
+from jaxnre.io.files import read_text
+from jaxnre.io.graphs import graph_from_mat, read_graph, read_mat
+
+
+@functools.cache
+def catalog() -> dict[str, Any]:
+    """For each set that needs a download, its files and whom to credit."""
+    return tomllib.loads(
+        importlib.resources.files(__package__).joinpath("catalog.toml").read_text()
+    )
+
+
+def names() -> list[str]:
+    """The names that `load` takes."""
+    return ["karate", *catalog()]
+
+
+def load(name: str) -> Dataset:
+    """A labelled, undirected benchmark graph, with integer ids in ascending order.
+
+    Files are downloaded once into `$JAXNRE_DATA/<name>/`, and checked against their sha256.
+    """
+    if name == "karate":
+        return karate_club()
+    if name not in catalog():
+        raise InputError(f"There is no data set {name!r}. Choose from {', '.join(names())}.")
+    entry = catalog()[name]
+    paths = [fetch(name, **file) for file in entry["files"]]
+    if entry["labels"] == "matlab":
+        return _from_matlab(*paths)
+    labels = list(_LABEL_READERS[entry["labels"]](read_text(paths[1])))
+    listed = read_graph(paths[0], directed=False, weight=False)
+    nodes, (sources, targets, _) = np.array(listed.ids).astype(np.int64), listed.to_edges()
+    ids = Ids(np.union1d(nodes, [node for node, _ in labels]))
+    return Dataset(from_edges(nodes[sources], nodes[targets], ids=ids), join_labels(ids, labels))
+
+
+def _from_matlab(path: Path) -> Dataset:
+    matrices = read_mat(path)
+    graph = graph_from_mat(matrices, str(path), directed=False)
+    if "group" in matrices:
+        return Dataset(graph, matrices["group"].toarray() > 0)
+    labels = matrices.get("gnd", matrices.get("Label")).ravel().astype(np.int32) - 1  # type: ignore[union-attr]
+    if "gnd" in matrices:  # Citeseer's 15 nodes without features have only a filler for a class
+        labels[~np.any(matrices["fea"], axis=1)] = -1
+    return Dataset(graph, labels)
+
+
+def _columns(text: str) -> Iterable[tuple[int, Any]]:
+    rows = (line.replace(",", " ").split() for line in text.splitlines())
+    return ((int(row[0]), int(row[-1])) for row in rows if row[0].isdigit())
+
+
+_LABEL_READERS: dict[str, Callable[[str], Iterable[tuple[int, Any]]]] = {
+    "columns": _columns,
+    "class_per_line": lambda text: enumerate(map(int, text.split())),
+    "members_per_line": lambda text: (
+        (int(node), label) for label, line in enumerate(text.splitlines()) for node in line.split()
+    ),
+    "json": lambda text: ((int(node), genres) for node, genres in json.loads(text).items()),
+}

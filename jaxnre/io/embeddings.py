@@ -1,0 +1,56 @@
+"""Saving and loading embeddings."""
+
+import os
+from pathlib import Path
+
+from jaxnre.base.errors import InputError
+from jaxnre.graph import Embedding, Ids
+from jaxnre.io.archive import read_archive, write_archive
+from jaxnre.io.files import PathLike, replacing
+
+
+def save(embedding: Embedding, path: PathLike) -> None:
+    """Write an embedding in the format that the suffix names. A failed embedding is refused.
+
+    `.npz` keeps everything. `.csv` and `.emb` (word2vec text) keep the ids, as strings, and the
+    vectors. The file appears whole or not at all.
+    """
+    path = Path(path)
+    suffix = _suffix(path)
+    embedding.check()
+    with replacing(path) as file:
+        if suffix == ".npz":
+            write_archive(embedding, file)
+        else:
+            from jaxnre.io.text_vectors import write_text
+
+            write_text(embedding, file, suffix)
+
+
+def load(path: PathLike) -> Embedding:
+    """Read an embedding from `.npz`, `.csv` or `.emb`."""
+    path = Path(path)
+    if (suffix := _suffix(path)) == ".npz":
+        return read_archive(path).check()
+    from jaxnre.io.text_vectors import read_vectors
+
+    return read_vectors(path, suffix)
+
+
+def check_destination(path: Path, ids: Ids | None = None) -> None:
+    """Raise now what `save` would raise later for this path and these ids."""
+    suffix, folder = _suffix(path), path.resolve().parent
+    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(
+            f"Cannot write {path}. Name a file in a folder that exists and is writable."
+        )
+    if ids is not None and suffix != ".npz":
+        from jaxnre.io.text_vectors import names_of
+
+        names_of(ids, suffix)
+
+
+def _suffix(path: Path) -> str:
+    if path.suffix.lower() not in (".npz", ".csv", ".emb"):
+        raise InputError(f"The format of {path} is unknown. End its name in .npz, .csv or .emb.")
+    return path.suffix.lower()

@@ -1,0 +1,73 @@
+"""Embeddings as CSV and as word2vec text. Both hold only ids, as strings, and vectors."""
+
+import re
+from pathlib import Path
+from typing import IO
+
+import jax
+import numpy as np
+import polars as pl
+
+from jaxnre.base.errors import InputError
+from jaxnre.graph import Embedding, Ids
+from jaxnre.io.files import read_text
+
+# What a spreadsheet would run, but not a signed number. Apostrophes in front keep this reversible.
+_FORMULA = re.compile(r"'*\s*(?![+-]\d+(\.\d+)?\Z)[=+\-@\t\r]")
+
+
+def names_of(ids: Ids, suffix: str) -> list[str]:
+    """The ids as they are written, or an error if they would not read back."""
+    names = [str(node) for node in ids]
+    if len(set(names)) < len(names):
+        raise InputError(f"Two ids differ only in type, which {suffix} cannot show. Save as .npz.")
+    if suffix == ".csv":
+        return ["'" + name if _FORMULA.match(name) else name for name in names]
+    for name in names:
+        if name.split() != [name]:
+            raise InputError(f"{suffix} separates by spaces, so it cannot hold the id {name!r}. "
+                             "Save as .npz or .csv.")  # fmt: skip
+    return names
+
+
+def write_text(embedding: Embedding, file: IO[bytes], suffix: str) -> None:
+    """Write one line per node, with the shortest digits that read back as the same float32."""
+    if embedding.vectors.ndim != 2:
+        raise InputError(f"{suffix} holds one embedding, and this is a sweep. Save it as .npz.")
+    table = pl.from_numpy(
+        np.asarray(embedding.vectors), [f"x{k}" for k in range(embedding.dim)], orient="row"
+    )
+    table.insert_column(0, pl.Series("id", names_of(embedding.ids, suffix)))
+    if suffix == ".csv":
+        table.write_csv(file)
+    else:
+        file.write(f"{table.height} {embedding.dim}\n".encode())
+        file.flush()
+        table.write_csv(file, separator=" ", include_header=False, quote_style="never")
+
+
+def read_vectors(path: Path, suffix: str) -> Embedding:
+    """Read what `write_text` wrote, or gensim's `save_word2vec_format`."""
+    first, _, rest = read_text(path).partition("\n")
+    try:
+        if suffix == ".csv":
+            table = pl.read_csv(f"{first}\n{rest}".encode(), infer_schema=False)
+            shape = (table.height, first.count(","))
+        else:
+            shape = tuple(map(int, first.split()))  # type: ignore[assignment]
+            lines = rest.replace(" \n", "\n").encode()
+            table = pl.read_csv(
+                lines, separator=" ", has_header=False, infer_schema=False, quote_char=None
+            )
+        vectors = table[:, 1:].cast(pl.Float32).to_numpy()
+        if vectors.shape != shape or not vectors.size or np.isnan(vectors).any():
+            raise ValueError("rows or values are missing")
+    except (pl.exceptions.PolarsError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"{path} is cut short or holds no vectors ({cause}). Save it again."
+        ) from None
+    names = table[:, 0].fill_null("").to_list()
+    if suffix == ".csv":
+        names = [name.removeprefix("'") if _FORMULA.match(name) else name for name in names]
+    return Embedding(jax.device_put(vectors), Ids(names))
