@@ -1,0 +1,123 @@
+"""The decorator that gives every method its two lives."""
+
+import dataclasses
+import functools
+import warnings
+from collections.abc import Callable
+from typing import Any, ParamSpec
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxnre.base.errors import InputError, Status
+from jaxnre.base.settings import Number
+from jaxnre.base.tracing import is_concrete
+from jaxnre.graph import Embedding, Graph
+from jaxnre.graph.compiled import Signature, without_ids
+
+P = ParamSpec("P")
+Recipe = Callable[P, Embedding]
+
+
+class DirectionDropped(UserWarning):
+    """A method for undirected graphs was given a directed one."""
+
+
+def method(
+    *, trains: bool = False, undirected: bool = False, order: str = "", needs_bound: bool = False
+) -> Callable[[Recipe[P]], Recipe[P]]:
+    """Turn a recipe into a method.
+
+    Under `jit` or `vmap` a method is pure, and failure is the result's `status`. Called plainly, it
+    checks its settings, runs compiled, and raises on failure. Either way the recipe sees row numbers
+    for ids and embeddings in the graph's row order, and the result carries the ids and the settings.
+
+    Args:
+        trains: The recipe only wires compiled parts to `fit_tables`, which runs round by round.
+            Other recipes are compiled whole.
+        undirected: The recipe uses A + A^T for a directed graph, and the caller is warned.
+        order: The traced setting that the recipe's static `max_order` bounds.
+        needs_bound: Whether `max_order` decides a shape. It then defaults to the concrete order.
+    """
+
+    def decorate(recipe: Recipe[P]) -> Recipe[P]:
+        signature = Signature(recipe)
+        traced = {name: rule for name, rule in signature.rules.items() if not rule.static}
+
+        def core(**arguments: Any) -> Embedding:
+            result = recipe(**arguments)  # type: ignore[call-arg]
+            status = _final_status(result.status, result.vectors)
+            for name, rule in traced.items():
+                if isinstance(rule, Number) and not is_concrete(arguments[name]):
+                    status = jnp.where(rule.allows(arguments[name]), status, Status.BAD_SETTING)
+            if order and arguments["max_order"] is not None:
+                status = jnp.where(
+                    arguments[order] > arguments["max_order"], Status.BAD_SETTING, status
+                )
+            return dataclasses.replace(result, status=status)
+
+        core.__name__ = recipe.__name__
+        run = core if trains else jax.jit(core, static_argnames=signature.static)
+
+        @functools.wraps(recipe)
+        def call(*args: P.args, **kwargs: P.kwargs) -> Embedding:
+            arguments = signature.bind(*args, **kwargs)
+            graph = arguments["graph"]
+            for name, parameter in signature.parameters.items():
+                if parameter.annotation in (Embedding, Embedding | None):
+                    arguments[name] = _aligned(name, arguments[name], graph)
+            if order:
+                arguments["max_order"] = _bound(order, arguments, needs_bound)
+            if undirected and graph.directed:
+                message = f"{signature.name} ignores direction: it uses A + A^T."
+                warnings.warn(message, DirectionDropped, stacklevel=2)
+            result = dataclasses.replace(
+                run(**without_ids(arguments)),
+                ids=graph.ids,
+                method=signature.name,
+                traced_settings={name: arguments[name] for name in traced},
+                static_settings=tuple((name, _named(arguments[name])) for name in signature.static),
+            )
+            return result.check()
+
+        return call
+
+    return decorate
+
+
+@jax.jit
+def _final_status(status: Array, vectors: Array) -> Array:
+    return jnp.where(
+        status == Status.OK, Status.NOT_FINITE.unless(jnp.isfinite(vectors).all()), status
+    )
+
+
+def _bound(name: str, arguments: dict[str, Any], needed: bool) -> int | None:
+    """The static bound on an order."""
+    order, bound = arguments[name], arguments["max_order"]
+    if not is_concrete(order):
+        if bound is None and needed:
+            raise InputError(f"`{name}` is traced, so pass its largest value as `max_order`.")
+    elif bound is None:
+        bound = int(order) if needed else None
+    elif order > bound:
+        raise InputError(f"`{name}` is {order}, above `max_order` {bound}. Raise `max_order`.")
+    return bound  # type: ignore[no-any-return]
+
+
+def _aligned(name: str, given: Any, graph: Graph) -> Embedding | None:
+    """An embedding, or bare vectors, in the order of the graph's rows."""
+    if given is None:
+        return None
+    if not isinstance(given, Embedding):
+        given = Embedding(jnp.asarray(given, jnp.float32), graph.ids)
+    if np.ndim(given.vectors) != 2:
+        raise InputError(f"`{name}` must hold one matrix of vectors. For a sweep, use `jax.vmap`.")
+    return given.check().select(graph.ids)  # type: ignore[no-any-return]
+
+
+def _named(value: Any) -> Any:
+    """A static setting as something that can be saved."""
+    return getattr(value, "__name__", type(value).__name__) if callable(value) else value

@@ -1,0 +1,1 @@
+"""Methods that factorize a proximity matrix."""

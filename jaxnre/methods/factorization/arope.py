@@ -1,0 +1,69 @@
+"""AROPE."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from jaxnre import linalg, proximity
+from jaxnre.base.errors import Status
+from jaxnre.base.settings import Coefficients, Fraction, Size
+from jaxnre.graph import Embedding, Graph, compiled
+from jaxnre.linalg import SVD, Eigenpairs
+from jaxnre.linalg.solvers import RANK_CUTOFF
+from jaxnre.methods.decorator import method
+from jaxnre.methods.scales import from_svd
+
+
+@method(undirected=True)
+def arope(
+    key: Array,
+    graph: Graph,
+    *,
+    dim: Size = 128,
+    weights: Coefficients = (1.0, 0.1, 0.01),
+    tolerance: Fraction = 1e-4,
+) -> Embedding:
+    """The SVD of `w_1 A + ... + w_q A^q`, from the eigenpairs of A alone (Zhang et al., 2018).
+
+    The eigenpairs do not depend on the weights, so a `vmap` over them solves once. Order k on its
+    own is the weight vector with a single 1 in place k.
+
+    Differs from the paper, which takes eigenpairs by magnitude until `dim` are positive: this takes
+    `dim` from each end of the spectrum, which is a static shape, and checks that they suffice.
+
+    Args:
+        key: Starts the solver.
+        graph: Undirected, or taken as A + A^T.
+        dim: The width of the vectors.
+        weights: One per order, from 1. Traced.
+        tolerance: See `linalg.eigh`.
+    """
+    adjacency, n = proximity.adjacency(graph, symmetric=True), graph.num_nodes
+    spectrum = linalg.eigh(key, adjacency, min(2 * dim, n), which="ends", tolerance=tolerance)
+    return from_svd(graph, polynomial_svd(spectrum, weights, dim=dim))
+
+
+@compiled
+def polynomial_svd(spectrum: Eigenpairs, weights: Coefficients, *, dim: Size) -> SVD:
+    """The SVD of a polynomial of a symmetric matrix, from `eigh(..., which="ends")` of that matrix.
+
+    The status is `BAD_SETTING` if the polynomial peaks between the two ends, where the eigenvalues
+    that were not computed lie.
+    """
+
+    def polynomial(values: Array) -> Array:
+        return values * jnp.polyval(weights[::-1], values, unroll=1)
+
+    n, count = spectrum.vectors.shape
+    nonzero = jnp.abs(spectrum.values) > RANK_CUTOFF * jnp.abs(spectrum.values).max()
+    mapped = jnp.pad(polynomial(spectrum.values * nonzero), (0, max(dim - count, 0)))
+    chosen = jnp.argsort(-jnp.abs(mapped) * jnp.where(mapped > 0, 1 + 2e-5, 1))[:dim]
+    values, signs = jnp.abs(mapped[chosen]), jnp.sign(mapped[chosen])
+    left = jnp.take(spectrum.vectors, chosen, axis=1, mode="clip") * jnp.abs(signs)
+    status = spectrum.status
+    if count < n:
+        between = jnp.linspace(*spectrum.values[-2:], 256)
+        missed = jnp.abs(polynomial(between)).max() > 1.001 * values[-1] + RANK_CUTOFF * values[0]
+        status = jnp.where(missed, Status.BAD_SETTING, status)
+    return SVD(
+        left, values, left * signs, jnp.take(spectrum.residuals, chosen, mode="clip"), status
+    )

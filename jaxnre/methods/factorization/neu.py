@@ -1,0 +1,48 @@
+"""NEU."""
+
+from jax import Array
+
+from jaxnre import linalg, proximity
+from jaxnre.base.settings import Count, Real, Size
+from jaxnre.base.tracing import repeat
+from jaxnre.graph import Embedding, Graph
+from jaxnre.methods.decorator import method
+
+
+@method(order="order")
+def neu(
+    graph: Graph,
+    embedding: Embedding,
+    *,
+    order: Count = 3,
+    one_step: Real = 0.5,
+    two_step: Real = 0.25,
+    max_order: Size | None = None,
+    normalize: bool = True,
+) -> Embedding:
+    """Mix higher-order proximity into any embedding (Yang et al., 2017).
+
+    Repeats `R <- R + one_step * P R + two_step * P P R`.
+
+    Args:
+        graph: Any graph. A node takes in the vectors of the nodes that it points to.
+        embedding: Joined to the graph by id.
+        order: The number of repeats, the paper's T. Traced.
+        one_step: The paper's lambda_1. Traced.
+        two_step: The paper's lambda_2. Traced.
+        max_order: An upper bound on `order`. `jax.grad` needs it if that is traced.
+        normalize: Whether to scale each column to length 1 before and after, as the paper does. It
+            then uses a weakly penalised classifier: score with `c` near the number of nodes.
+    """
+    transition = proximity.transition(graph)
+
+    def scaled(vectors: Array) -> Array:
+        return linalg.normalize(vectors, axis=0) if normalize else vectors
+
+    def update(vectors: Array) -> Array:
+        return scaled(vectors + proximity.polynomial(transition, [one_step, two_step]) @ vectors)
+
+    vectors = repeat(update, scaled(embedding.vectors.astype("float32")), order, max_order)
+    return Embedding(
+        vectors, graph.ids, status=embedding.status, scale_widths=embedding.scale_widths
+    )

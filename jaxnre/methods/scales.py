@@ -1,0 +1,54 @@
+"""What the multi-scale methods share."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from jaxnre.base.errors import InputError
+from jaxnre.base.memory import require_floats
+from jaxnre.graph import Embedding, Graph
+from jaxnre.linalg import SVD
+
+
+def share_width(dim: int, num_scales: int) -> tuple[int, ...]:
+    """Columns per scale. If they do not divide evenly, the first scales get one more."""
+    if dim < num_scales:
+        raise InputError(f"{num_scales} scales need a `dim` of at least {num_scales}, got {dim}.")
+    return tuple(dim // num_scales + (k < dim % num_scales) for k in range(num_scales))
+
+
+def require_dense(graph: Graph, count: int, name: str) -> None:
+    """Refuse a graph for which `count` dense n x n matrices do not fit in memory."""
+    n = graph.num_nodes
+    require_floats(
+        (count + 0.1) * n * n,
+        f"{name} is dense by definition, and on {n:,} nodes it",
+        "Use `embed`, `arope` or `deepwalk`, whose memory is linear",
+    )
+
+
+def from_svd(graph: Graph, factorization: SVD) -> Embedding:
+    """`U S^1/2` as the vectors and `V S^1/2` as their context."""
+    vectors, context = factorization.factors()
+    return Embedding(vectors, graph.ids, context, factorization.status)
+
+
+@jax.jit
+def join_scales(scales: Sequence[Embedding]) -> Embedding:
+    """Separately trained scales side by side. Their losses are averaged."""
+    return dataclasses.replace(
+        scales[0],
+        vectors=jnp.hstack([scale.vectors for scale in scales]),
+        context=None,
+        status=jnp.array([scale.status for scale in scales]).max(),
+        losses=jnp.array([scale.losses for scale in scales]).mean(axis=0),
+        scale_widths=tuple(scale.dim for scale in scales),
+    )
+
+
+def part_of(progress: Any, part: int, num_parts: int) -> Any:
+    """A progress hook for one of several runs of equal length."""
+    return progress and (lambda done, total: progress(part * total + done, num_parts * total))

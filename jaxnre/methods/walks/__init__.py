@@ -1,0 +1,1 @@
+"""Methods that train tables on sampled walks or edges."""
