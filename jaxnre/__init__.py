@@ -26,18 +26,18 @@ from jaxnre.graph import (
     star,
 )
 from jaxnre.io import load, read_graph, save
-from jaxnre.methods import (
-    DirectionDropped,
-    adjacency_pca,
-    adjacency_svd,
-    arope,
-    deepwalk,
-    grarep,
-    hope,
-    laplacian_eigenmaps,
-    line,
-    netmf,
-    neu,
-    node2vec,
-    walklets,
-)
+from jaxnre.methods import DirectionDropped
+from jaxnre.methods.factorization.adjacency_svd import adjacency_pca, adjacency_svd
+from jaxnre.methods.factorization.arope import arope
+from jaxnre.methods.factorization.embed import embed
+from jaxnre.methods.factorization.grarep import grarep
+from jaxnre.methods.factorization.hope import hope
+from jaxnre.methods.factorization.laplacian_eigenmaps import laplacian_eigenmaps
+from jaxnre.methods.factorization.netmf import netmf
+from jaxnre.methods.factorization.neu import neu
+from jaxnre.methods.walks.deepwalk import deepwalk
+from jaxnre.methods.walks.line import line
+from jaxnre.methods.walks.node2vec import node2vec
+from jaxnre.methods.walks.walklets import walklets
+
+__all__ = ['ComputationError', 'Dataset', 'DirectionDropped', 'Embedding', 'Graph', 'Ids', 'InputError', 'JaxnreError', 'Status', 'TooLargeError', 'UnknownIdError', 'adjacency_pca', 'adjacency_svd', 'arope', 'block_model', 'datasets', 'deepwalk', 'embed', 'evaluate', 'from_arcs', 'from_edges', 'from_jraph', 'from_networkx', 'from_scipy', 'grarep', 'hope', 'join_labels', 'karate_club', 'laplacian_eigenmaps', 'linalg', 'line', 'load', 'methods', 'netmf', 'neu', 'node2vec', 'proximity', 'read_graph', 'ring', 'sampling', 'save', 'star', 'training', 'walklets']

@@ -25,6 +25,11 @@ class Signature:
         self.parameters = self._signature.parameters
         self.rules = rules_of(function)
         self.static = tuple(name for name, rule in self.rules.items() if rule.static)
+        self.embeddings = tuple(
+            name
+            for name, parameter in self.parameters.items()
+            if parameter.annotation in (Embedding, Embedding | None)
+        )
 
     def bind(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
         """Every argument by name, checked, with defaults filled in."""

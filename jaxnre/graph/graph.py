@@ -100,6 +100,13 @@ class Graph:
             return jnp.diff(self.offsets).astype(jnp.float32)
         return jax.ops.segment_sum(self.weights, self.sources, self.num_nodes, True)
 
+    @property
+    def total_degrees(self) -> Array:
+        """The degrees with direction ignored: if the graph is directed, arcs in and out count."""
+        if not self.directed:
+            return self.degrees
+        return add_at(self.degrees, self.targets, self.weights)
+
     def with_weights(self, weights: ArrayLike) -> "Graph":
         """The same arcs with new weights, which may be traced. Weight 0 removes an arc.
 

@@ -9,9 +9,8 @@ from jaxnre.linalg.operators import (
     as_operator,
     dot,
     identity,
-    update_columns,
 )
-from jaxnre.linalg.solvers import SVD, Eigenpairs, eigh, svd
+from jaxnre.linalg.solvers import SVD, Eigenpairs, eigh, subspace_svd, svd
 from jaxnre.linalg.sparse import Sparse
 
 __all__ = [
@@ -27,6 +26,6 @@ __all__ = [
     "eigh",
     "identity",
     "normalize",
+    "subspace_svd",
     "svd",
-    "update_columns",
 ]

@@ -37,17 +37,6 @@ def over_panels(
     return lax.fori_loop(0, ceil_div(num_columns, width), step, state)
 
 
-def update_columns(matrix: Array, function: Callable[[Array], Array]) -> Array:
-    """`function(matrix)`, for a function that treats each column on its own, in place under `jit`."""
-
-    def update(matrix: Array, start: Array, new: Array) -> Array:
-        panel = lax.optimization_barrier(lax.dynamic_slice_in_dim(matrix, start, len(new), 1))
-        panel = lax.optimization_barrier(jnp.where(new, function(panel), panel))
-        return lax.dynamic_update_slice_in_dim(matrix, panel, start, 1)
-
-    return over_panels(matrix.shape[1], update, matrix)
-
-
 class Operator(abc.ABC):
     """A lazy matrix, and a pytree. `@`, `+`, `-`, `*`, `**` and `.T` give lazy matrices again.
 
@@ -158,7 +147,7 @@ class Dense(Operator):
     def apply(self, block: Array) -> Array:
         if not self.transposed:
             return dot(self.matrix, block)
-        # The barrier keeps XLA from turning this back into its slower transposed product.
+        # The barriers keep XLA from turning this back into its slower transposed product.
         return lax.optimization_barrier(dot(lax.optimization_barrier(block.T), self.matrix)).T
 
     def columns(self, start: ArrayLike, width: int) -> Array:

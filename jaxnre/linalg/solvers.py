@@ -1,6 +1,6 @@
 """Leading eigenpairs and singular triplets of any operator."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -9,12 +9,15 @@ from jax.typing import ArrayLike
 from jaxnre.base.errors import Status
 from jaxnre.base.memory import require_floats
 from jaxnre.base.settings import Fraction, Order, Size
-from jaxnre.base.tracing import pytree, safe_power
+from jaxnre.base.tracing import ceil_div, pytree, safe_power
 from jaxnre.graph.compiled import compiled
 from jaxnre.linalg.lanczos import Plan, Which, lanczos, wanted_first
-from jaxnre.linalg.operators import Operator, as_operator, square
+from jaxnre.linalg.normalize import normalize
+from jaxnre.linalg.operators import Operator, as_operator, dot, square
+from jaxnre.linalg.subspace import iterate, random_block
 
 RANK_CUTOFF = 2e-6  # values below this share of the largest are rounding, and become zero
+_MAX_DIRECT = 512
 
 
 class Eigenpairs(NamedTuple):
@@ -85,7 +88,7 @@ def svd(
     matrix: Operator | ArrayLike,
     dim: Size,
     *,
-    route: Literal["general", "symmetric", "gram"] = "general",
+    symmetric: bool = False,
     tolerance: Fraction = 1e-4,
     block_size: Size = 16,
     max_restarts: Order = 500,
@@ -96,39 +99,87 @@ def svd(
         key: Decides the starting block.
         matrix: An operator or an array, of any shape.
         dim: The number of triplets.
-        route: "general" takes eigenpairs of [[0, M], [M^T, 0]]. "symmetric" takes those of M, in a
-            quarter of the products. "gram" takes those of M^T M, in half the products, but values
-            below a thousandth of the largest are lost to rounding.
+        symmetric: A promise that M is symmetric. The solver then takes eigenpairs of M itself
+            rather than of [[0, M], [M^T, 0]], in a quarter of the products.
         tolerance: See `eigh`.
         block_size: See `eigh`.
         max_restarts: See `eigh`.
     """
     operator = as_operator(matrix)
     settings = tolerance, block_size, max_restarts
-    if route == "symmetric":
+    if symmetric:
         values, left, done = _search(key, square(operator), dim, "magnitude", *settings)
         right, values = left * jnp.sign(values), jnp.abs(values)
     elif _is_small(min(operator.shape), Plan.of(dim, block_size)):
-        tall = operator.shape[0] >= operator.shape[1]
-        entries = operator.dense() if tall else operator.T.dense().T
-        left, values, right = jnp.linalg.svd(entries, full_matrices=False)
-        left, values, right = (_fit_width(x, dim) for x in (left, values, right.T))
+        left, values, right = _direct_svd(operator, dim)
         done = jnp.array(True)
-    elif route == "gram":
-        squares, right, done = _search(key, operator.T @ operator, dim, "largest", *settings)
-        values = safe_power(squares, 0.5)
-        left = operator @ right * safe_power(values, -1)
     else:
         values, both, done = _search(key, _Dilation(operator), dim, "largest", *settings)
         left, right = jnp.split(both * 2**0.5, [operator.shape[0]])
+    left, values, right = _canonical(left, values, right)
+    residuals = _norms(operator @ right - left * values)
+    if not symmetric:
+        residuals = jnp.maximum(residuals, _norms(operator.T @ left - right * values))
+    return SVD(left, values, right, residuals, _status(done, values, residuals, tolerance))
+
+
+@compiled
+def subspace_svd(
+    key: Array,
+    matrix: Operator | ArrayLike,
+    dim: Size,
+    *,
+    guess: Array | None = None,
+    symmetric: bool = False,
+    tolerance: Fraction = 0.01,
+) -> SVD:
+    """A near-best fit of rank `dim`, by randomized subspace iteration (Halko et al., 2011).
+
+    It takes a few wide products where `svd` takes many narrow ones, so it suits dense matrices. The
+    large triplets come out accurate. The small ones, where the spectrum is flat, are mixtures that
+    fit almost as well. A small matrix is decomposed exactly.
+
+    Args:
+        key: Decides the starting block.
+        matrix: An operator or an array, of any shape.
+        dim: The number of triplets.
+        guess: Roughly orthogonal columns near the left vectors. They save products.
+        symmetric: A promise that the matrix is symmetric.
+        tolerance: Stop once a product raises the sum of the values by less than this share.
+    """
+    operator = as_operator(matrix)
+    width = 16 * ceil_div(dim + 8, 16)
+    require_floats(4 * width * sum(operator.shape), f"Finding {dim:,} singular vectors", "Lower `dim`")
+    if min(operator.shape) <= max(2 * width, _MAX_DIRECT):
+        left, values, right = _direct_svd(operator, dim)
+        residuals, settled = 0 * values, jnp.array(True)
+    else:
+        start = random_block(key, operator.shape[0], width)
+        if guess is not None:
+            known = _fit_width(normalize(guess[:, :dim], axis=0), width)
+            start = jnp.where(jnp.sum(known**2, axis=0) > 0, known, start)
+        found = iterate(operator, start, dim, symmetric, tolerance)
+        left, values = found.basis[:, :dim], found.values[:dim]
+        right, residuals = dot(found.source, found.rotation[:, :dim]), found.residuals[:dim]
+        settled = found.growth <= tolerance
+    status = jnp.maximum(
+        Status.NOT_CONVERGED.unless(settled), Status.NOT_FINITE.unless(jnp.isfinite(values.sum()))
+    )
+    return SVD(*_canonical(left, values, right), residuals, status)
+
+
+def _direct_svd(operator: Operator, dim: int) -> tuple[Array, Array, Array]:
+    tall = operator.shape[0] >= operator.shape[1]
+    entries = operator.dense() if tall else operator.T.dense().T
+    left, values, right = jnp.linalg.svd(entries, full_matrices=False)
+    return _fit_width(left, dim), _fit_width(values, dim), _fit_width(right.T, dim)
+
+
+def _canonical(left: Array, values: Array, right: Array) -> tuple[Array, Array, Array]:
+    """Fix the signs, and clear the columns past the rank."""
     values = jnp.where(values <= RANK_CUTOFF * values[0], 0, values)
     signs = _signs(left) * (values > 0)
-    left, right = left * signs, right * signs
-    residuals = _norms(operator.T @ left - right * values) if route != "symmetric" else 0 * values
-    if route != "gram":  # there it is zero by construction
-        residuals = jnp.maximum(residuals, _norms(operator @ right - left * values))
-    status = _status(done, values, residuals, tolerance, floor=3e-3 if route == "gram" else 2e-4)
-    return SVD(left, values, right, residuals, status)
+    return left * signs, values, right * signs
 
 
 @pytree
@@ -195,9 +246,9 @@ def _norms(columns: Array) -> Array:
 
 
 def _status(
-    done: Array, values: Array, residuals: Array, tolerance: ArrayLike, floor: float = 2e-4
+    done: Array, values: Array, residuals: Array, tolerance: ArrayLike
 ) -> Array:
     """Check the search's own estimate against the measured residuals, which hold rounding too."""
-    allowed = 3 * tolerance * jnp.abs(values) + floor * jnp.abs(values).max()
+    allowed = 3 * tolerance * jnp.abs(values) + 2e-4 * jnp.abs(values).max()
     converged = Status.NOT_CONVERGED.unless(done & jnp.all(residuals <= allowed))
     return jnp.maximum(converged, Status.NOT_FINITE.unless(jnp.isfinite(residuals).all()))

@@ -26,7 +26,7 @@ class DirectionDropped(UserWarning):
 
 
 def method(
-    *, trains: bool = False, undirected: bool = False, order: str = "", needs_bound: bool = False
+    *, staged: bool = False, undirected: bool = False, order: str = "", needs_bound: bool = False
 ) -> Callable[[Recipe[P]], Recipe[P]]:
     """Turn a recipe into a method.
 
@@ -35,8 +35,9 @@ def method(
     for ids and embeddings in the graph's row order, and the result carries the ids and the settings.
 
     Args:
-        trains: The recipe only wires compiled parts to `fit_tables`, which runs round by round.
-            Other recipes are compiled whole.
+        staged: The recipe only wires compiled parts together, so that Python can act between them,
+            as `fit_tables` does. The parts report a result that is not finite. Other recipes are
+            compiled whole.
         undirected: The recipe uses A + A^T for a directed graph, and the caller is warned.
         order: The traced setting that the recipe's static `max_order` bounds.
         needs_bound: Whether `max_order` decides a shape. It then defaults to the concrete order.
@@ -48,7 +49,7 @@ def method(
 
         def core(**arguments: Any) -> Embedding:
             result = recipe(**arguments)  # type: ignore[call-arg]
-            status = _final_status(result.status, result.vectors)
+            status = result.status if staged else _final_status(result.status, result.vectors)
             for name, rule in traced.items():
                 if isinstance(rule, Number) and not is_concrete(arguments[name]):
                     status = jnp.where(rule.allows(arguments[name]), status, Status.BAD_SETTING)
@@ -59,15 +60,14 @@ def method(
             return dataclasses.replace(result, status=status)
 
         core.__name__ = recipe.__name__
-        run = core if trains else jax.jit(core, static_argnames=signature.static)
+        run = core if staged else jax.jit(core, static_argnames=signature.static)
 
         @functools.wraps(recipe)
         def call(*args: P.args, **kwargs: P.kwargs) -> Embedding:
             arguments = signature.bind(*args, **kwargs)
             graph = arguments["graph"]
-            for name, parameter in signature.parameters.items():
-                if parameter.annotation in (Embedding, Embedding | None):
-                    arguments[name] = _aligned(name, arguments[name], graph)
+            for name in signature.embeddings:
+                arguments[name] = _aligned(name, arguments[name], graph)
             if order:
                 arguments["max_order"] = _bound(order, arguments, needs_bound)
             if undirected and graph.directed:
@@ -87,7 +87,6 @@ def method(
     return decorate
 
 
-@jax.jit
 def _final_status(status: Array, vectors: Array) -> Array:
     return jnp.where(
         status == Status.OK, Status.NOT_FINITE.unless(jnp.isfinite(vectors).all()), status

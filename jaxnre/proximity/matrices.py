@@ -48,11 +48,10 @@ def transition_power(graph: Graph | Operator, order: Count) -> Operator:
 
 
 @compiled
-def normalized_adjacency(graph: Graph | Operator) -> Operator:
+def normalized_adjacency(graph: Graph) -> Operator:
     """N = D^-1/2 A D^-1/2, which has the eigenvalues of P. A directed graph gives A + A^T for A."""
-    matrix = adjacency(graph, symmetric=True) if isinstance(graph, Graph) else graph
-    scale = Diagonal(safe_power(row_sums(matrix), -0.5))
-    return scale @ matrix @ scale
+    scale = Diagonal(safe_power(graph.total_degrees, -0.5))
+    return scale @ adjacency(graph, symmetric=True) @ scale
 
 
 @compiled

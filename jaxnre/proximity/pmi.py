@@ -1,15 +1,39 @@
 """Pointwise mutual information, the matrix that skip-gram factorizes."""
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxnre.base.settings import Positive
-from jaxnre.base.tracing import pytree, safe_power
+from jaxnre.base.tracing import ceil_div, pytree, safe_power
 from jaxnre.graph import Graph, compiled
 from jaxnre.linalg import Diagonal, Operator, dot
 from jaxnre.linalg.operators import over_panels
 from jaxnre.proximity.matrices import as_matrix, row_sums
+
+_TILE = 1024
+
+
+def positive_log(entries: Array) -> Array:
+    """`log(max(entries, 1))`, where 1 plus rounding counts as 1."""
+    return jnp.log(jnp.where(entries <= 1 + 4e-6, 1, entries))
+
+
+def positive_log_gram(rows: Array) -> Array:
+    """`positive_log(rows @ rows.T)` in half the work: each tile is computed once and mirrored."""
+    n = len(rows)
+    count = ceil_div(n, _TILE)
+    size = min(16 * ceil_div(n, 16 * count), n)
+    corners = np.minimum(np.transpose(np.triu_indices(count)) * size, n - size).astype(np.int32)
+
+    def fill(matrix: Array, corner: Array) -> tuple[Array, None]:
+        left, right = (lax.dynamic_slice_in_dim(rows, corner[k], size) for k in (0, 1))
+        tile = positive_log(dot(left, right.T))
+        matrix = lax.dynamic_update_slice(matrix, tile, (corner[0], corner[1]))
+        return lax.dynamic_update_slice(matrix, tile.T, (corner[1], corner[0])), None
+
+    return lax.scan(fill, jnp.zeros((n, n), rows.dtype), corners)[0]
 
 
 @pytree
@@ -30,8 +54,10 @@ class PositiveLog(Operator):
         return PositiveLog(self.base.T)
 
     def columns(self, start: ArrayLike, width: int) -> Array:
-        entries = self.base.columns(start, width)
-        return jnp.log(jnp.where(entries <= 1 + 4e-6, 1, entries))  # 1 plus rounding is 1
+        return positive_log(self.base.columns(start, width))
+
+    def dense(self) -> Array:
+        return positive_log(self.base.dense())
 
     def apply(self, block: Array) -> Array:
         def add_panel(total: Array, start: Array, new: Array) -> Array:

@@ -34,6 +34,11 @@ class EdgeSampler:
     num_sequences: int = static()
     length: int = static(default=2)
 
+    @property
+    def mean_degree(self) -> Array:
+        """Arcs per node."""
+        return self.arcs.offsets[-1] / self.num_nodes
+
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
         """The arcs with these indices in the corpus."""
         sources = _draw(self.source_tickets, *stream.words(indices, 0))
@@ -70,7 +75,7 @@ def negatives(
         power: 0 is uniform over the rows with a positive count.
     """
     if isinstance(graph, Graph):
-        counts = graph.degrees + (graph.reverse().degrees if graph.directed else 0)
+        counts = graph.total_degrees
     else:
         counts = jnp.asarray(graph, jnp.float32)
     ticket_ends = _ticket_ends(safe_power(counts, power))

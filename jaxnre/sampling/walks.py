@@ -120,6 +120,11 @@ class WalkSampler:
     num_sequences: int = static()
     length: int = static()
 
+    @property
+    def mean_degree(self) -> Array:
+        """Arcs per node."""
+        return self.arcs.offsets[-1] / self.num_nodes
+
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
         """The walks with these indices in the corpus. `turn` differs between calls."""
         passes, position = lax.div(indices, self.num_nodes), lax.rem(indices, self.num_nodes)

@@ -11,6 +11,7 @@ their counts, so weighting them by `count ** -0.25` gives word2vec's noise, `cou
 The expected gradient is word2vec's, and each row gets its pull and its push in the same update.
 """
 
+import functools
 from typing import Any, NamedTuple
 
 import jax
@@ -24,8 +25,10 @@ from jaxnre.base.tracing import ceil_div, pytree, running_sum, safe_power, stati
 from jaxnre.graph.compiled import checked
 from jaxnre.graph.graph import segment_ids
 
-_NUM_SHARED = 16
+_NUM_SCORED = 8  # shared tokens that are scored as negatives
+_NUM_SHARED = 128  # those, and others that only pin down the mean negative
 _LOSS_SLOTS = 16
+_LANES = 8
 _NOISE_POWER = 0.75
 _MAX_UNROLLED = 24  # up to this block size, a fused sum beats a CPU's batched matrix product
 
@@ -50,20 +53,28 @@ class Batch(NamedTuple):
     shared_pooling: Array
 
 
+class Batches(NamedTuple):
+    """A stretch of the corpus, one batch a line. Lines from `count` on are empty."""
+
+    slots: Slots
+    shared: Array  # positions in the flattened slots
+    count: Array
+
+
 @pytree
 class Objective:
     """Which pairs of a sequence are positives. Build one with `skip_gram`, `cbow` or `pairs`.
 
     Attributes:
-        weights: Entry (i, j) weighs the pair of slots i and j of one block. Symmetric.
         num_negatives: The weight of negatives per unit of positives.
+        block_weights: Entry (i, j) weighs the pair of slots i and j of one block. Symmetric.
         stride: Neighbours in a block are this far apart in their sequence.
         pooled: Whether an output is scored against the mean of its inputs, or against each.
         paired: Whether a sequence is one input and one output, or tokens that serve as both.
     """
 
-    weights: Any
     num_negatives: Any
+    block_weights: tuple[tuple[float, ...], ...] = static()
     stride: int = static(default=1)
     pooled: bool = static(default=False)
     paired: bool = static(default=False)
@@ -71,7 +82,12 @@ class Objective:
     @property
     def block_size(self) -> int:
         """Slots per block."""
-        return len(self.weights)
+        return len(self.block_weights)
+
+    @property
+    def weights(self) -> np.ndarray:
+        """`block_weights` as an array."""
+        return np.array(self.block_weights, np.float32)
 
     def tokens(self, sequences: Array) -> tuple[Array, Array]:
         """The input and the output rows, one sequence a line."""
@@ -85,8 +101,8 @@ class Objective:
 
     def batches(
         self, stream: Stream, sequences: Array, counts: Array, num_blocks: int
-    ) -> tuple[Batch, Array]:
-        """A stack of batches that holds every token once, and how many of them are in use.
+    ) -> Batches:
+        """Lay out batches that hold every token once.
 
         Args:
             stream: Decides the phase and the negatives.
@@ -115,22 +131,26 @@ class Objective:
         )
         token = owner * inputs.shape[1] + position - take(starts, owner)
         inputs, outputs = (jnp.where(filled, take(x.ravel(), token), -1) for x in (inputs, outputs))
-        sums = jnp.pad(jnp.cumsum(self.weights, axis=1), ((0, 0), (1, 0))).ravel()
+        sums = jnp.asarray(np.pad(np.cumsum(self.weights, axis=1), ((0, 0), (1, 0))).ravel())
         positives = take(sums, slot * (block + 1) + end) - take(sums, slot * (block + 1) + first)
         noise = filled * jnp.maximum(take(counts, outputs), 1.0) ** (_NOISE_POWER - 1)
         noise *= num_used * width * safe_power(noise.sum(), -1)
         slots = Slots(inputs, outputs, first, end, positives, noise)
 
-        chosen = below(words[:-1], num_used * width).astype(jnp.int32).reshape(num_batches, -1)
-        shared = Slots(*(take(x.ravel(), chosen) for x in slots))
+        shared = below(words[:-1], num_used * width).astype(jnp.int32).reshape(num_batches, -1)
+        return Batches(slots, shared, num_used)
+
+    def batch(self, batches: Batches, index: Array) -> Batch:
+        """One of the batches."""
+        block, chosen = self.block_size, take(batches.shared, index)
+        slots = Slots(*(take(x, index) for x in batches.slots))
+        shared = Slots(*(take(x.ravel(), chosen) for x in batches.slots))
         if not self.pooled:
-            pooling = jnp.ones((*chosen.shape, 1), jnp.float32)
-            return Batch(slots, shared, shared.inputs[..., None], pooling), num_used
+            return Batch(slots, shared, shared.inputs[:, None], jnp.ones((len(chosen), 1), "f4"))
         pooling = _in_sequence(take(jnp.asarray(self.weights), chosen % block), shared)
-        pooling *= safe_power(shared.positives, -1)[..., None]
-        return Batch(
-            slots, shared, take(inputs.reshape(-1, block), chosen // block), pooling
-        ), num_used
+        pooling *= safe_power(shared.positives, -1)[:, None]
+        windows = take(batches.slots.inputs.reshape(-1, block), chosen // block)
+        return Batch(slots, shared, windows, pooling)
 
     def evaluate(self, inputs: Array, outputs: Array, batch: Batch) -> tuple[Array, Array, Array]:
         """A sample of a batch's loss, and the gradients for its input and its output rows.
@@ -148,21 +168,23 @@ class Objective:
         v = take(outputs, slots.outputs.reshape(-1, block)).reshape(u.shape)
         shared_u = jnp.sum(take(inputs, batch.shared_inputs) * batch.shared_pooling[..., None], 1)
         shared_v = take(outputs, shared.outputs)
-        weights = _in_sequence(jnp.tile(self.weights, (len(u) // block, 1)), slots)
+        weights = _in_sequence(np.tile(self.weights, (len(u) // block, 1)), slots)
         if self.pooled:
             pooling = weights * safe_power(slots.positives, -1)[:, None]
             u, weights = _mix(pooling, u), slots.positives[:, None]
 
         scores = _block_scores(u, v, weights.shape[1])
         pull = weights * _sigmoid(-scores)
-        share = self.num_negatives / _NUM_SHARED
-        against_u, against_v = u @ shared_v.T, v @ shared_u.T
-        pushes_u = slots.positives[:, None] * shared.noise * share
-        pushes_v = slots.noise[:, None] * shared.positives * share
+        share = self.num_negatives / _NUM_SCORED
+        against_u, against_v = u @ shared_v[:_NUM_SCORED].T, v @ shared_u[:_NUM_SCORED].T
+        shared_u, shared_v = _recentred(shared_u), _recentred(shared_v)
+        pushes_u = slots.positives[:, None] * shared.noise[:_NUM_SCORED] * share
+        pushes_v = slots.noise[:, None] * shared.positives[:_NUM_SCORED] * share
         for_u = (pushes_u * _sigmoid(against_u)) @ shared_v - _mix(pull, v)
         for_v = (pushes_v * _sigmoid(against_v)) @ shared_u - _mix(pull, u, transposed=True)
         # Each update waits for the last read of its table. XLA would copy the table otherwise.
-        for_u, for_v = for_u + 0 * against_v[0, 0], for_v + 0 * against_u[0, 0]
+        for_u += 0 * (against_v[0, 0] + shared_u[0, 0])
+        for_v += 0 * (against_u[0, 0] + shared_v[0, 0])
 
         pair_weights, errors = jnp.hstack([weights, pushes_u]), jnp.hstack([-scores, against_u])
         loss = jnp.sum(pair_weights[:_LOSS_SLOTS] * jax.nn.softplus(errors[:_LOSS_SLOTS]))
@@ -175,7 +197,18 @@ class Objective:
         return slots.positives * (1 + self.num_negatives), slots.positives + negatives
 
 
-def _in_sequence(weights: Array, slots: Slots) -> Array:
+def _recentred(shared: Array) -> Array:
+    """The scored rows, each shifted by the error in the mean of the other scored rows.
+
+    The shift is a control variate: it has mean zero, and cancels the noise that all pushes share.
+    """
+    scored = np.arange(_NUM_SHARED) < _NUM_SCORED
+    own = np.eye(_NUM_SCORED, _NUM_SHARED)
+    mixing = own - (scored - own) / (_NUM_SCORED - 1) + (1 - own) / (_NUM_SHARED - 1)
+    return mixing.astype(np.float32) @ shared
+
+
+def _in_sequence(weights: Array | np.ndarray, slots: Slots) -> Array:
     """Each slot's weights over its block, less those that reach into another sequence."""
     other = jnp.arange(weights.shape[-1])
     return jnp.where((other >= slots.first[..., None]) & (other < slots.end[..., None]), weights, 0)
@@ -191,7 +224,13 @@ def _block_scores(u: Array, v: Array, block: int) -> Array:
     if block == 1:
         return jnp.sum(u * v, axis=1, keepdims=True)
     u, v = (x.reshape(-1, block, x.shape[1]) for x in (u, v))
-    return jnp.einsum("bid,bjd->bij", u, v).reshape(-1, block)
+    dim = u.shape[2]
+    if block > _MAX_UNROLLED or dim % _LANES or dim > 32 * _LANES:
+        return jnp.einsum("bid,bjd->bij", u, v).reshape(-1, block)
+    # Sum within vector registers first. The product with ones keeps XLA from merging the two sums.
+    pieces = zip(*(jnp.split(x, dim // _LANES, axis=2) for x in (u, v)), strict=True)
+    lanes = _total([left[:, :, None] * right[:, None] for left, right in pieces])
+    return (lanes.reshape(-1, _LANES) @ np.ones(_LANES, np.float32)).reshape(-1, block)
 
 
 def _mix(weights: Array, rows: Array, *, transposed: bool = False) -> Array:
@@ -203,21 +242,25 @@ def _mix(weights: Array, rows: Array, *, transposed: bool = False) -> Array:
     if block > _MAX_UNROLLED:
         return (weights @ blocks).reshape(rows.shape)
     terms = [weights[:, :, j, None] * blocks[:, None, j] for j in range(block)]
-    return sum(terms[1:], terms[0]).reshape(rows.shape)
+    return _total(terms).reshape(rows.shape)
 
 
-def _window_weights(window: int) -> np.ndarray:
+def _total(terms: list[Array]) -> Array:
+    return functools.reduce(jnp.add, terms)
+
+
+def _window_weights(window: int) -> tuple[tuple[float, ...], ...]:
     """Weights that give offset r the expected weight (window - r + 1) / window."""
     block = max(window + 1, 4)
     offsets = np.abs(np.subtract.outer(np.arange(block), np.arange(block)))
     wanted = np.where(offsets > 0, np.maximum(window - offsets + 1, 0) / window, 0)
-    return np.asarray(wanted * block / (block - offsets), np.float32)
+    return tuple(map(tuple, (wanted * block / (block - offsets)).tolist()))
 
 
 @checked
 def skip_gram(*, window: Size = 10, num_negatives: Positive = 5.0, stride: Size = 1) -> Objective:
     """Each token predicts the tokens within `window` strides of it (Mikolov et al., 2013)."""
-    return Objective(_window_weights(window), num_negatives, stride)
+    return Objective(num_negatives, _window_weights(window), stride)
 
 
 @checked
@@ -227,10 +270,10 @@ def cbow(*, window: Size = 10, num_negatives: Positive = 5.0, stride: Size = 1) 
     Differs from word2vec: a random window need not be centred, and an example counts in proportion
     to the tokens in its window.
     """
-    return Objective(_window_weights(window), num_negatives, stride, pooled=True)
+    return Objective(num_negatives, _window_weights(window), stride, pooled=True)
 
 
 @checked
 def pairs(*, num_negatives: Positive = 5.0) -> Objective:
     """In sequences of two rows, the first predicts the second."""
-    return Objective(np.ones((1, 1), np.float32), num_negatives, paired=True)
+    return Objective(num_negatives, ((1.0,),), paired=True)

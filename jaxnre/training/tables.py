@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import Array, lax
+from jax.typing import ArrayLike
 
 from jaxnre.base.bits import Stream
 from jaxnre.base.errors import InputError, Status
@@ -36,6 +37,7 @@ _MAX_ROUND_TOKENS = 2**19
 _MIN_ROUNDS = 16
 _MAX_STEP_TOKENS = 2**10
 _NODES_PER_STEP_TOKEN = 8
+_ADAPTIVE_RATE = 0.01
 _DAMPING = 0.5
 _FINAL_DECAY = 0.004
 
@@ -49,6 +51,8 @@ class Sampler(Protocol):
     def num_sequences(self) -> int: ...
     @property
     def length(self) -> int: ...
+    @property
+    def mean_degree(self) -> ArrayLike: ...
 
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
         """Sequences of rows, padded with -1. The stream is the same in all rounds; `turn` is not."""
@@ -83,8 +87,24 @@ class Trainer:
 
     sampler: Sampler
     objective: Objective
-    learning_rate: Any
+    learning_rate: Any = None
     optimizer: Optimizer = static(default=optax.sgd)
+
+    @property
+    def rate(self) -> Any:
+        """The starting rate: `learning_rate`, or else one that follows the graph and the budget.
+
+        The more neighbours a node has, the less each sample says, and the longer training needs to
+        leave its start. Going further than that only fits noise.
+        """
+        if self.learning_rate is not None:
+            return self.learning_rate
+        if self.optimizer is not optax.sgd:
+            return _ADAPTIVE_RATE
+        sampler = self.sampler
+        length = 1 if self.objective.paired else sampler.length
+        visits = sampler.num_sequences * length / sampler.num_nodes
+        return jnp.clip(6.4 * jnp.clip(sampler.mean_degree, 2, 64) ** 0.5 / visits, 0.005, 0.4)
 
     @property
     def round_size(self) -> int:
@@ -121,7 +141,7 @@ class Trainer:
         outputs = 0 * inputs if init is None or init.context is None else init.context
         zeros = jnp.zeros(n, jnp.float32)
         tables = tuple(
-            Table(vectors, self.optimizer(self.learning_rate).init(vectors), zeros)
+            Table(vectors, self.optimizer(self.rate).init(vectors), zeros)
             for vectors in (inputs.astype("float32"), outputs.astype("float32"))[: 2 - tied]
         )
         losses = jnp.zeros(self.num_rounds, jnp.float32)
@@ -134,20 +154,21 @@ class Trainer:
         sequences = sampler.sample(stream, state.round, indices)
         sequences = jnp.where((indices < sampler.num_sequences)[:, None], sequences, -1)
         counts = add_at(state.counts, objective.tokens(sequences)[1].ravel(), np.uint32(1))
-        batches, num_used = objective.batches(
+        batches = objective.batches(
             stream.fork(~state.round), sequences, counts, self.blocks_per_step
         )
+        steps = jnp.arange(len(batches.shared))
+        done = (state.round + steps / jnp.maximum(batches.count, 1)) / self.num_rounds
+        decays = jnp.where(steps < batches.count, jnp.maximum(1 - done, _FINAL_DECAY), 0)
 
         def descend(step: Array, carry: tuple[Tables, Array]) -> tuple[Tables, Array]:
             tables, tally = carry
-            done = (state.round + step / jnp.maximum(num_used, 1)) / self.num_rounds
-            decay = jnp.where(step < num_used, jnp.maximum(1 - done, _FINAL_DECAY), 0)
-            batch = jax.tree.map(lambda x: take(x, step), batches)
+            batch = objective.batch(batches, step)
             loss, *gradients = objective.evaluate(tables[0].vectors, tables[-1].vectors, batch)
-            return self._update(tables, batch.slots, gradients, decay), tally + loss
+            return self._update(tables, batch.slots, gradients, take(decays, step)), tally + loss
 
         tally = jnp.zeros(2, jnp.float32)
-        tables, tally = lax.fori_loop(0, sweep_max(num_used), descend, (state.tables, tally))
+        tables, tally = lax.fori_loop(0, sweep_max(batches.count), descend, (state.tables, tally))
         loss = tally[0] * safe_power(tally[1], -1)
         return State(tables, counts, state.losses.at[state.round].set(loss), state.round + 1)
 
@@ -159,10 +180,10 @@ class Trainer:
         def update(table: Table, rows: Array, gradients: Array, loads: Array) -> Table:
             # Pairs that meet on one row in one step would overshoot together, so they share it.
             load = add_at(table.load, rows, loads)
-            damping = 1 / (1 + _DAMPING * self.learning_rate * decay * take(load, rows))
+            damping = 1 / (1 + _DAMPING * self.rate * decay * take(load, rows))
             vectors, state = update_rows(
                 self.optimizer,
-                self.learning_rate,
+                self.rate,
                 decay,
                 table.vectors,
                 table.optimizer_state,
@@ -181,7 +202,7 @@ class Trainer:
         untrained = np.log(2) * (1 + self.objective.num_negatives)
         sound = state.losses[-1] <= 2 * jnp.maximum(state.losses[0], untrained)
         for table in state.tables:
-            sound &= jnp.isfinite(table.vectors).all()
+            sound &= jnp.isfinite(table.vectors.sum())
         ids = Ids(range(len(vectors)))
         status = Status.DIVERGED.unless(sound)
         return Embedding(vectors, ids, context[0] if context else None, status, state.losses)
@@ -202,7 +223,7 @@ def fit_tables(
     objective: Objective,
     *,
     dim: Size = 128,
-    learning_rate: Positive = 0.025,
+    learning_rate: Positive | None = None,
     optimizer: Optimizer = optax.sgd,
     tied: bool = False,
     init: Embedding | None = None,
@@ -218,7 +239,7 @@ def fit_tables(
         sampler: Such as `sampling.walk_sampler` or `sampling.edge_sampler`.
         objective: Such as `skip_gram`, `cbow` or `pairs`.
         dim: The width of both tables.
-        learning_rate: Falls linearly to almost zero.
+        learning_rate: Falls linearly to almost zero. For the default, see `Trainer.rate`.
         optimizer: A function from the learning rate to an optax optimizer. See `update_rows`.
         tied: Whether one table serves as both inputs and outputs.
         init: A warm start, with the graph's row order. It is not modified.

@@ -19,9 +19,9 @@ def adjacency_svd(
 
     `vectors` is `U S^1/2`, the nodes as sources, and `context` is `V S^1/2`, the nodes as targets.
     """
-    route = "general" if graph.directed else "symmetric"
     matrix = proximity.adjacency(graph)
-    return from_svd(graph, linalg.svd(key, matrix, dim, route=route, tolerance=tolerance))
+    found = linalg.svd(key, matrix, dim, symmetric=not graph.directed, tolerance=tolerance)
+    return from_svd(graph, found)
 
 
 @method()

@@ -9,9 +9,12 @@ from jaxnre.base.errors import Status
 from jaxnre.base.settings import Fraction, Order, Size
 from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph
-from jaxnre.linalg import Dense, Diagonal
+from jaxnre.linalg import panels
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import require_dense, share_width
+from jaxnre.proximity.pmi import positive_log
+
+Pair = tuple[Array, Array]
 
 
 @method(order="order", needs_bound=True)
@@ -22,7 +25,7 @@ def grarep(
     dim: Size = 768,
     order: Order = 6,
     max_order: Size | None = None,
-    tolerance: Fraction = 0.02,
+    tolerance: Fraction = 0.06,
 ) -> Embedding:
     """Factorize each step of a random walk on its own, and join them (Cao, Lu and Xu, 2015).
 
@@ -36,24 +39,25 @@ def grarep(
         dim: The width of all scales together; the paper's d is per scale.
         order: The number of scales. Traced; scales past it are columns of zeros.
         max_order: The number of scales that `dim` is shared among. By default `order`.
-        tolerance: See `linalg.svd`.
+        tolerance: See `linalg.subspace_svd`.
     """
     assert max_order is not None
     n, widths = graph.num_nodes, share_width(dim, max_order)
     require_dense(graph, 2, "GraRep")
-    step = proximity.transition(
-        graph.with_weights(graph.weights * (graph.sources != graph.targets))
-    )
+    loopless = graph.with_weights(graph.weights * (graph.sources != graph.targets))
+    step = proximity.transition(loopless)
 
-    def next_scale(power: Array, key: Array) -> tuple[Array, tuple[Array, Array]]:
-        power = linalg.update_columns(power, step.apply)
-        ratios = Dense(power) @ Diagonal(n * safe_power(proximity.row_sums(Dense(power).T), -1))
-        matrix = proximity.PositiveLog(ratios).dense()
-        found = linalg.svd(key, matrix, widths[0], route="gram", tolerance=tolerance, block_size=32)
-        return power, (found.factors()[0], found.status)
+    def next_scale(before: Pair, k: Array) -> tuple[Pair, Pair]:
+        power, guess = before
+        power = panels.multiply(step, power, unless=k == 0)
+        ratios = power * (n * safe_power(power.sum(axis=1, keepdims=True), -1))
+        matrix, scale_key = panels.joined(positive_log(ratios)), jax.random.fold_in(key, k)
+        found = linalg.subspace_svd(scale_key, matrix, widths[0], guess=guess, tolerance=tolerance)
+        return (power, found.left), (found.factors()[0], found.status)
 
-    keys = jax.vmap(jax.random.fold_in, (None, 0))(key, jnp.arange(max_order))
-    _, (factors, statuses) = lax.scan(next_scale, jnp.eye(n, dtype=jnp.float32), keys)
+    first = panels.of(loopless) * safe_power(loopless.degrees, -1)[:, None]
+    start = first, jnp.zeros((n, widths[0]), jnp.float32)
+    _, (factors, statuses) = lax.scan(next_scale, start, jnp.arange(max_order))
     used = jnp.arange(max_order) < order
     vectors = [
         linalg.normalize(factors[k, :, :width], cutoff=1e-5) * used[k]

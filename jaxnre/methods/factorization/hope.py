@@ -43,8 +43,8 @@ def hope(
         raise InputError("HOPE's two halves need a `dim` of at least 2.")
     settings = {"katz": [decay], "rooted_pagerank": [restart]}.get(proximity, [])
     matrix = getattr(proximities, proximity)(graph, *settings)
-    route = "general" if graph.directed or proximity == "rooted_pagerank" else "symmetric"
-    found = linalg.svd(key, matrix, dim // 2, route=route, tolerance=tolerance)
+    symmetric = not graph.directed and proximity != "rooted_pagerank"
+    found = linalg.svd(key, matrix, dim // 2, symmetric=symmetric, tolerance=tolerance)
     vectors = jnp.pad(jnp.hstack(found.factors()), ((0, 0), (0, dim % 2)))
     status = found.status
     if proximity == "katz" and decay is not None:

@@ -28,12 +28,11 @@ def laplacian_eigenmaps(
         dim: The width of the vectors.
         tolerance: See `linalg.eigh`.
     """
-    adjacency, roots = proximity.adjacency(graph, symmetric=True), components(graph)
-    degrees = proximity.row_sums(adjacency)
+    degrees, roots = graph.total_degrees, components(graph)
     volumes = take(jax.ops.segment_sum(degrees, roots, graph.num_nodes), roots)
     constants = _Projection(roots, jnp.where(degrees > 0, jnp.sqrt(degrees / volumes), 1))
     # N's spectrum lies in [-1, 1]. Move it to [1, 3], and the constant vectors down to 0 or -1.
-    shifted = proximity.normalized_adjacency(adjacency) + 2 * linalg.identity(graph.num_nodes)
+    shifted = proximity.normalized_adjacency(graph) + 2 * linalg.identity(graph.num_nodes)
     found = linalg.eigh(key, shifted - 3 * constants, dim, tolerance=tolerance / 3)
     vectors = safe_power(degrees, -0.5)[:, None] * found.vectors * (found.values > 0.5)
     return Embedding(vectors, graph.ids, status=found.status)

@@ -1,23 +1,28 @@
 """NetMF."""
 
+import functools
+from typing import Any
+
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.custom_batching import sequential_vmap
 
 from jaxnre import linalg, proximity
-from jaxnre.base.errors import Status
 from jaxnre.base.settings import Fraction, Order, Positive, Size
-from jaxnre.base.tracing import safe_power
-from jaxnre.graph import Embedding, Graph
-from jaxnre.linalg import SVD, Dense, Diagonal, Eigenpairs, Operator
+from jaxnre.base.tracing import is_concrete, safe_power
+from jaxnre.graph import Embedding, Graph, compiled
+from jaxnre.linalg import SVD, Diagonal, Operator
+from jaxnre.linalg.subspace import positive_eigenpairs
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import from_svd, require_dense
+from jaxnre.proximity import PositiveLog
+from jaxnre.proximity.pmi import positive_log_gram
 
 _SPARSE_DEGREE = 32  # up to this mean degree the exact matrix is no slower to build
 _SLOW_DECAY = 0.9  # eigenvalues above this are too large to leave out
 
 
-@method(order="window", undirected=True)
+@method(staged=True, order="window", undirected=True)
 def netmf(
     key: Array,
     graph: Graph,
@@ -27,7 +32,7 @@ def netmf(
     num_negatives: Positive = 1.0,
     rank: Size | None = 256,
     max_order: Size | None = None,
-    tolerance: Fraction = 0.02,
+    tolerance: Fraction = 0.06,
 ) -> Embedding:
     """Factorize the matrix that DeepWalk fits (Qiu et al., 2018).
 
@@ -46,46 +51,56 @@ def netmf(
         num_negatives: The shift b. Traced.
         rank: The number of eigenpairs, or `None` for the exact sum always.
         max_order: An upper bound on `window`. Optional, even if that is traced.
-        tolerance: See `linalg.svd`.
+        tolerance: See `linalg.subspace_svd`.
     """
     require_dense(graph, 1, "NetMF")
-    adjacency, n = proximity.adjacency(graph, symmetric=True), graph.num_nodes
-    normalized, degrees = proximity.normalized_adjacency(adjacency), proximity.row_sums(adjacency)
-    spectrum = None
+    normalized, n = proximity.normalized_adjacency(graph), graph.num_nodes
+    half, usable = None, None
     if rank is not None and rank < n and graph.capacity > _SPARSE_DEGREE * n:
-        spectrum = linalg.eigh(key, normalized, rank, tolerance=tolerance)
-    scale = Diagonal(safe_power(degrees / degrees.sum() * num_negatives, -0.5))
-    return from_svd(graph, _factorize(dim, key, normalized, spectrum, scale, window, tolerance))
+        half, usable = _low_rank_root(key, normalized, window, rank, tolerance)
+        if is_concrete(usable):  # then only one route needs compiling
+            half, usable = half if usable else None, None
+    return _embed(key, graph, normalized, half, usable, window, num_negatives, dim, tolerance)
 
 
-def _factorize(dim: int, *arguments: object) -> SVD:
-    @sequential_vmap  # so that a sweep holds one dense matrix at a time
-    def run(
-        key: Array,
-        normalized: Operator,
-        spectrum: Eigenpairs | None,
-        scale: Operator,
-        window: Array,
-        tolerance: Array,
+@compiled
+def _low_rank_root(
+    key: Array, normalized: Operator, window: Order, rank: Size, tolerance: Fraction
+) -> tuple[Array, Array]:
+    """H with `H H^T` near the mean of the powers, and whether it can stand in for that."""
+    values, vectors, settled = positive_eigenpairs(key, normalized, rank, tolerance / 2)
+    means = proximity.mean_power(Diagonal(values), window) @ jnp.ones_like(values)
+    return vectors * safe_power(means, 0.5), settled & (window > 1) & (values[-1] < _SLOW_DECAY)
+
+
+@compiled
+def _embed(
+    key: Array,
+    graph: Graph,
+    normalized: Operator,
+    half: Array | None,
+    usable: Array | None,
+    window: Order,
+    num_negatives: Positive,
+    dim: Size,
+    tolerance: Fraction,
+) -> Embedding:
+    def factorize(
+        key: Array, scale: Operator, powers: Operator, half: Any, usable: Any, tolerance: Array
     ) -> SVD:
-        def exact() -> Array:
-            return proximity.PositiveLog(
-                scale @ proximity.mean_power(normalized, window) @ scale
-            ).dense()
-
-        def low_rank(spectrum: Eigenpairs) -> Array:
-            ones = jnp.ones_like(spectrum.values)
-            means = proximity.mean_power(Diagonal(spectrum.values), window) @ ones
-            half = scale @ spectrum.vectors * safe_power(means, 0.5)
-            return proximity.PositiveLog(Dense(half) @ Dense(half).T).dense()
-
-        if spectrum is None:
-            matrix = exact()
+        exact = PositiveLog(scale @ powers @ scale).dense
+        if half is None:
+            matrix, guess = exact(), None
         else:
-            usable = (
-                (window > 1) & (spectrum.values[-1] < _SLOW_DECAY) & (spectrum.status == Status.OK)
-            )
-            matrix = lax.cond(usable, lambda: low_rank(spectrum), exact)
-        return linalg.svd(key, matrix, dim, route="symmetric", tolerance=tolerance, block_size=32)
+            low_rank = functools.partial(positive_log_gram, scale @ half)
+            matrix = low_rank() if usable is None else lax.cond(usable, low_rank, exact)
+            guess = linalg.normalize(half)
+        return linalg.subspace_svd(
+            key, matrix, dim, guess=guess, symmetric=True, tolerance=tolerance
+        )
 
-    return run(*arguments)  # type: ignore[no-any-return]
+    degrees = graph.total_degrees
+    scale = Diagonal(safe_power(degrees / degrees.sum() * num_negatives, -0.5))
+    powers = proximity.mean_power(normalized, window)
+    # The members of a sweep take turns, so that it holds one dense matrix at a time.
+    return from_svd(graph, sequential_vmap(factorize)(key, scale, powers, half, usable, tolerance))

@@ -10,7 +10,7 @@ from jaxnre.methods.decorator import method
 from jaxnre.training import Optimizer, Progress
 
 
-@method(trains=True)
+@method(staged=True)
 def deepwalk(
     key: Array,
     graph: Graph,

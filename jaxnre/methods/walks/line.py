@@ -15,7 +15,7 @@ from jaxnre.methods.scales import join_scales, part_of, share_width
 from jaxnre.training import Optimizer, Progress
 
 
-@method(trains=True)
+@method(staged=True)
 def line(
     key: Array,
     graph: Graph,
@@ -68,7 +68,7 @@ def line(
 
 @jax.jit
 def _join_unit_rows(graph: Graph, scales: list[Embedding]) -> Embedding:
-    linked = (graph.degrees + graph.reverse().degrees > 0)[:, None]
+    linked = (graph.total_degrees > 0)[:, None]
     return join_scales(
         [dataclasses.replace(s, vectors=linalg.normalize(s.vectors) * linked) for s in scales]
     )

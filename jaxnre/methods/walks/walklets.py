@@ -13,7 +13,7 @@ from jaxnre.methods.scales import join_scales, part_of, share_width
 from jaxnre.training import Optimizer, Progress
 
 
-@method(trains=True)
+@method(staged=True)
 def walklets(
     key: Array,
     graph: Graph,

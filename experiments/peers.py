@@ -1,0 +1,118 @@
+# /// script
+# requires-python = "==3.11.*"
+# dependencies = [
+#     "ensmallen==0.8.100",
+#     "gensim==4.4.0",
+#     "numpy<2",
+#     "pecanpy==2.0.9",
+#     "scikit-learn",
+# ]
+# ///
+"""The peers' side of the benchmark. PecanPy needs NumPy 1, so this has its own environment."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from scipy.sparse.linalg import eigsh
+from worker import serve
+
+Run = Callable[[int], Any]
+
+
+def pecanpy(
+    adjacency: Any, num_walks: int = 10, walk_length: int = 80, p: float = 1, q: float = 1
+) -> Run:
+    """PecanPy's walks in its fastest exact mode for the job, then gensim's skip-gram."""
+    from pecanpy import pecanpy as modes
+
+    uniform = p == q == 1 and np.all(adjacency.data == 1)
+
+    def run(seed: int) -> Any:
+        mode = modes.FirstOrderUnweighted if uniform else modes.SparseOTF
+        graph = mode(p=p, q=q, workers=os.cpu_count(), random_state=seed)
+        graph.set_node_ids([str(row) for row in range(adjacency.shape[0])])
+        graph.indptr, graph.indices = adjacency.indptr.astype("u4"), adjacency.indices.astype("u4")
+        graph.data = adjacency.data
+        # PecanPy counts steps, not nodes.
+        return graph.embed(128, num_walks, walk_length - 1, window_size=10, epochs=1)
+
+    return run
+
+
+def grape_walks(adjacency: Any, p: float = 1, q: float = 1) -> Run:
+    """Ten walks of 80 from every node. They are exact only with the neighbour cap lifted."""
+    from ensmallen import Graph
+
+    with tempfile.NamedTemporaryFile("w", suffix=".tsv") as file:
+        np.savetxt(file.name, np.transpose(scipy.sparse.triu(adjacency).nonzero()), "%d", "\t")
+        graph = Graph.from_csv(
+            edge_path=file.name,
+            directed=False,
+            edge_list_header=False,
+            sources_column_number=0,
+            destinations_column_number=1,
+            verbose=False,
+        )
+    graph.enable(vector_sources=True)
+    return lambda seed: graph.complete_walks(
+        walk_length=80,
+        iterations=10,
+        return_weight=1 / p,
+        explore_weight=1 / q,
+        max_neighbours=int(np.diff(adjacency.indptr).max()) + 1,
+        random_state=seed,
+    )
+
+
+def _factor(matrix: Any, seed: int, power_iterations: int = 5) -> Any:
+    from sklearn.utils.extmath import randomized_svd
+
+    left, values, _ = randomized_svd(matrix, 128, n_iter=power_iterations, random_state=seed)
+    return left * np.sqrt(values)
+
+
+def netmf(adjacency: Any, window: int = 10) -> Run:
+    """The paper's route for large windows, with 256 eigenpairs. Dense work is in float32."""
+    import sklearn.utils.extmath  # noqa: F401  (imports are not timed)
+
+    def run(seed: int) -> Any:
+        degrees = np.asarray(adjacency.sum(axis=1), np.float64).ravel()
+        scale = scipy.sparse.diags(degrees**-0.5)
+        values, vectors = eigsh(scale @ adjacency @ scale, 256, which="LA")
+        means = np.mean([values**k for k in range(1, window + 1)], axis=0).clip(0)
+        half = (scale @ vectors * np.sqrt(means * degrees.sum())).astype(np.float32)
+        matrix = half @ half.T
+        return _factor(np.log(np.maximum(matrix, 1, out=matrix), out=matrix), seed)
+
+    return run
+
+
+def grarep(adjacency: Any, order: int = 6) -> Run:
+    """Dense powers by sparse products, in float32."""
+    from sklearn.preprocessing import normalize
+
+    def run(seed: int) -> Any:
+        step, n = normalize(adjacency, "l1"), adjacency.shape[0]
+        power, scales = np.eye(n, dtype=np.float32), []
+        for _ in range(order):
+            power = step @ power
+            matrix = power * (n / power.sum(axis=0))
+            np.log(np.maximum(matrix, 1, out=matrix), out=matrix)
+            scales.append(normalize(_factor(matrix, seed)))
+        return np.hstack(scales)
+
+    return run
+
+
+def eigenpairs(adjacency: Any, dtype: str = "float64", tolerance: float = 0) -> Run:
+    """ARPACK's 128 eigenvalues of largest magnitude, with their vectors."""
+    matrix = adjacency.astype(dtype)
+    return lambda seed: eigsh(matrix, 128, tol=tolerance)[0]
+
+
+if __name__ == "__main__":
+    serve({f.__name__: f for f in (pecanpy, grape_walks, netmf, grarep, eigenpairs)})

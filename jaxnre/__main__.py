@@ -1,0 +1,5 @@
+"""`python -m jaxnre`."""
+
+from jaxnre.cli import main
+
+raise SystemExit(main())

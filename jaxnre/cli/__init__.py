@@ -1,0 +1,5 @@
+"""The command line."""
+
+from jaxnre.cli.program import main, run
+
+__all__ = ["main", "run"]

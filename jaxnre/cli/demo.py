@@ -1,0 +1,42 @@
+"""`jaxnre demo`."""
+
+import argparse
+import time
+
+import jax
+import numpy as np
+
+from jaxnre import datasets
+from jaxnre.cli.settings import add_method_options, prepare
+from jaxnre.cli.terminal import working
+from jaxnre.evaluate import node_classification
+from jaxnre.graph import block_model
+
+
+def configure(parser: argparse.ArgumentParser, method: str) -> None:
+    """Declare the command's options."""
+    parser.set_defaults(run=_run)
+    parser.add_argument(
+        "--dataset",
+        metavar="NAME",
+        help=f"{', '.join(datasets.names())} (default: a generated graph, with no download)",
+    )
+    add_method_options(parser, method)
+
+
+def _run(options: argparse.Namespace) -> None:
+    embed, key = prepare(options), jax.random.key(options.seed)
+    if options.dataset:
+        graph, labels = datasets.load(options.dataset)
+    else:
+        graph, labels = block_model(key, 3000, mixing=0.5)
+    print(f"{options.dataset or 'A block model with hubs'}: {graph}", flush=True)
+    start = time.perf_counter()
+    embedding = embed(graph)
+    print(f"Embedded in {time.perf_counter() - start:.1f} s, compilation included", flush=True)
+    noise = np.random.default_rng(options.seed).normal(size=embedding.vectors.shape)
+    baseline = noise.astype(np.float32) / embedding.dim**0.5
+    for name, vectors in (embedding.method, embedding.vectors), ("random vectors", baseline):
+        with working("scoring"):
+            scores = node_classification(key, vectors, labels)
+        print(f"{name}: {scores}", flush=True)
