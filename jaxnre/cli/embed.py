@@ -42,7 +42,9 @@ def _run(options: argparse.Namespace) -> None:
     edges, output = options.edges, options.output
     check_destination(output)
     if output.exists() and edges.exists() and output.samefile(edges):
-        raise InputError(f"The vectors would overwrite the graph, {edges}. Choose another --output.")
+        raise InputError(
+            f"The vectors would overwrite the graph, {edges}. Choose another --output."
+        )
     embed = prepare(options)
     reader_settings = inspect.signature(read_graph).parameters
     graph = read_graph(edges, **{k: v for k, v in vars(options).items() if k in reader_settings})

@@ -98,7 +98,9 @@ def prepare(options: argparse.Namespace) -> Callable[[Graph], Embedding]:
 
     def embed(graph: Graph) -> Embedding:
         if entry.takes == "graph and embedding" and "embedding" not in given:
-            say(f"No --embedding was given, so {options.method} starts from {_ENHANCED_BY_DEFAULT}.")
+            say(
+                f"No --embedding was given, so {options.method} starts from {_ENHANCED_BY_DEFAULT}."
+            )
             given["embedding"] = run(_ENHANCED_BY_DEFAULT, graph)
         return run(options.method, graph)
 

@@ -149,7 +149,9 @@ def subspace_svd(
     """
     operator = as_operator(matrix)
     width = 16 * ceil_div(dim + 8, 16)
-    require_floats(4 * width * sum(operator.shape), f"Finding {dim:,} singular vectors", "Lower `dim`")
+    require_floats(
+        4 * width * sum(operator.shape), f"Finding {dim:,} singular vectors", "Lower `dim`"
+    )
     if min(operator.shape) <= max(2 * width, _MAX_DIRECT):
         left, values, right = _direct_svd(operator, dim)
         residuals, settled = 0 * values, jnp.array(True)
@@ -245,9 +247,7 @@ def _norms(columns: Array) -> Array:
     return scale * jnp.linalg.norm(columns / scale, axis=0)
 
 
-def _status(
-    done: Array, values: Array, residuals: Array, tolerance: ArrayLike
-) -> Array:
+def _status(done: Array, values: Array, residuals: Array, tolerance: ArrayLike) -> Array:
     """Check the search's own estimate against the measured residuals, which hold rounding too."""
     allowed = 3 * tolerance * jnp.abs(values) + 2e-4 * jnp.abs(values).max()
     converged = Status.NOT_CONVERGED.unless(done & jnp.all(residuals <= allowed))

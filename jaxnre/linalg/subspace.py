@@ -71,7 +71,11 @@ def positive_eigenpairs(
         edge = jnp.maximum(edge, 0.99 * values[-1])
         return basis, values, edge, _growth(before, values), turns + 1
 
-    start = random_block(key, matrix.shape[0], dim), jnp.zeros(dim, jnp.float32), *np.float32([0, 1])
+    start = (
+        random_block(key, matrix.shape[0], dim),
+        jnp.zeros(dim, jnp.float32),
+        *np.float32([0, 1]),
+    )
     vectors, values, _, growth, _ = lax.while_loop(
         lambda s: (s[3] > tolerance) & (s[4] < _MAX_TURNS), turn, (*start, jnp.int32(0))
     )

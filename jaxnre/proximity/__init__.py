@@ -1,5 +1,6 @@
 """Proximity matrices, as lazy operators. `.dense()` writes one out."""
 
+from jaxnre.proximity.cells import cells
 from jaxnre.proximity.matrices import (
     adamic_adar,
     adjacency,
@@ -16,6 +17,7 @@ __all__ = [
     "PositiveLog",
     "adamic_adar",
     "adjacency",
+    "cells",
     "common_neighbours",
     "katz",
     "log_pmi",

@@ -99,9 +99,7 @@ class Objective:
         strands = strands.reshape(-1, strands.shape[2])
         return strands, strands
 
-    def batches(
-        self, stream: Stream, sequences: Array, counts: Array, num_blocks: int
-    ) -> Batches:
+    def batches(self, stream: Stream, sequences: Array, counts: Array, num_blocks: int) -> Batches:
         """Lay out batches that hold every token once.
 
         Args:
