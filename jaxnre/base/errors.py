@@ -50,8 +50,8 @@ _EXPLANATIONS = {
     Status.NOT_CONVERGED: "the solver did not converge. Raise `tolerance` or lower `dim`",
     Status.DIVERGED: "training diverged. Lower `learning_rate`",
     Status.NOT_FINITE: (
-        "the result is not finite. Check the inputs for NaN, and rescale weights or settings "
-        "that are too large for float32"
+        "the result is not finite. Check for NaN and negative weights, and rescale weights or "
+        "settings that are too large for float32"
     ),
     Status.BAD_SETTING: (
         "a setting is outside its range. An order cannot exceed `max_order`, and Katz's `decay` "

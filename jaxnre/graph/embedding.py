@@ -23,7 +23,7 @@ class Embedding:
         context: The second table, for methods that have one. `vectors @ context.T` is then what
             the method fitted.
         status: A `Status`. A plain call raises rather than return anything but `OK`.
-        losses: For trained methods, the loss per example at the start of each round.
+        losses: For trained methods, the loss per example in each round, from a sample.
         scale_widths: For methods that join several scales, how many columns each has.
         method: The name of the method that made the vectors.
         traced_settings: See `settings`.

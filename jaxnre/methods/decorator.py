@@ -49,7 +49,11 @@ def method(
 
         def core(**arguments: Any) -> Embedding:
             result = recipe(**arguments)  # type: ignore[call-arg]
-            status = result.status if staged else _final_status(result.status, result.vectors)
+            status, weights = result.status, arguments["graph"].stored_weights
+            if not staged:
+                status = _unless_finite(status, result.vectors)
+            if weights is not None:  # only traced weights can have escaped the graph's own checks
+                status = _unless_finite(status, weights, signed=False)
             for name, rule in traced.items():
                 if isinstance(rule, Number) and not is_concrete(arguments[name]):
                     status = jnp.where(rule.allows(arguments[name]), status, Status.BAD_SETTING)
@@ -87,10 +91,10 @@ def method(
     return decorate
 
 
-def _final_status(status: Array, vectors: Array) -> Array:
-    return jnp.where(
-        status == Status.OK, Status.NOT_FINITE.unless(jnp.isfinite(vectors).all()), status
-    )
+@functools.partial(jax.jit, static_argnames="signed")
+def _unless_finite(status: Array, values: Array, signed: bool = True) -> Array:
+    total = jnp.sum(values if signed else jnp.sqrt(values))
+    return jnp.where(status == Status.OK, Status.NOT_FINITE.unless(jnp.isfinite(total)), status)
 
 
 def _bound(name: str, arguments: dict[str, Any], needed: bool) -> int | None:

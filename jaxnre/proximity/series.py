@@ -1,5 +1,6 @@
 """Proximities that sum over paths of many lengths."""
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
@@ -75,14 +76,10 @@ class Geometric(Operator):
         return Geometric(self.base.T)
 
     def apply(self, block: Array) -> Array:
-        return lax.custom_linear_solve(
-            lambda x: x - self.base.apply(x),
-            block,
-            solve=lambda _, x: _sum_powers(self.base, x),
-            transpose_solve=lambda _, x: _sum_powers(self.base.T, x),
-        )
+        return _sum_powers(self.base, block)
 
 
+@jax.custom_vjp
 def _sum_powers(base: Operator, block: Array) -> Array:
     def matters(term: Array, total: Array) -> Array:
         return jnp.any(jnp.abs(term).max(axis=0) > 1e-7 * jnp.abs(total).max(axis=0))
@@ -95,6 +92,21 @@ def _sum_powers(base: Operator, block: Array) -> Array:
         lambda s: matters(s[0], s[1]) & (s[2] < _MAX_TERMS), add_term, (block, block, jnp.int32(0))
     )
     return jnp.where((count < _MAX_TERMS) & jnp.isfinite(total).all(), total, jnp.nan)
+
+
+def _forward(base: Operator, block: Array) -> tuple[Array, tuple[Operator, Array]]:
+    total = _sum_powers(base, block)
+    return total, (base, total)
+
+
+def _backward(saved: tuple[Operator, Array], cotangent: Array) -> tuple[Operator, Array]:
+    """Differentiate the fixed point `total = block + base @ total`."""
+    base, total = saved
+    pulled = _sum_powers(base.T, cotangent)
+    return jax.vjp(lambda base: base.apply(total), base)[1](pulled)[0], pulled
+
+
+_sum_powers.defvjp(_forward, _backward)
 
 
 @compiled

@@ -197,10 +197,10 @@ class Trainer:
 
     @jax.jit
     def result(self, state: State) -> Embedding:
-        """The tables and the losses. Training diverged if the loss has doubled or is not finite."""
+        """The tables and the losses. A loss twice that of untrained tables counts as divergence."""
         vectors, *context = (table.vectors for table in state.tables)
         untrained = np.log(2) * (1 + self.objective.num_negatives)
-        sound = state.losses[-1] <= 2 * jnp.maximum(state.losses[0], untrained)
+        sound = state.losses[-2:].min() <= 2 * untrained
         for table in state.tables:
             sound &= jnp.isfinite(table.vectors.sum())
         ids = Ids(range(len(vectors)))

@@ -1,0 +1,182 @@
+"""What every method promises. One method of each family runs by default; `-m slow` runs the rest."""
+
+import dataclasses
+import subprocess
+import sys
+import warnings
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import jaxnre as nre
+from jaxnre.base.settings import Number
+from jaxnre.graph.compiled import Signature
+from jaxnre.methods import METHODS
+from tests.graphs import KEY, SMALL, gram, random_adjacency
+
+DIM = 12
+QUICK = {"embed", "deepwalk"}
+SMALL_BUDGET = {"num_walks": 4, "walk_length": 12, "samples_per_node": 50}
+IDS = [f"node {k}" for k in range(30)]
+ADJACENCY = random_adjacency(30, 6)
+GRAPH = nre.from_scipy(ADJACENCY, ids=IDS)
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(name, marks=[] if name in QUICK else pytest.mark.slow) for name in METHODS
+    ],
+)
+def name(request):
+    yield request.param
+    jax.clear_caches()
+
+
+def run(name, key=KEY, graph=GRAPH, **settings):
+    function = METHODS[name].function
+    wanted = Signature(function).parameters
+    known = SMALL_BUDGET | {"key": key, "graph": graph, "dim": DIM}
+    if METHODS[name].takes == "graph and embedding":
+        known["embedding"] = jax.random.normal(key, (graph.num_nodes, DIM))
+    return function(**{k: v for k, v in known.items() if k in wanted} | settings)
+
+
+def real_settings(name):
+    """Two values for each traced setting that is not a count."""
+    signature = Signature(METHODS[name].function)
+    values = {}
+    for setting, rule in signature.rules.items():
+        if isinstance(rule, Number) and not rule.static and not rule.integer:
+            default = signature.parameters[setting].default
+            default = np.float32(0.02 if default is None else default)
+            values[setting] = np.stack([default, 0.8 * default])
+    return values
+
+
+def test_the_method_is_public_under_its_name(name):
+    assert getattr(nre, name) is METHODS[name].function
+    assert name in nre.__all__
+
+
+def test_a_result_has_the_width_the_ids_and_the_settings(name):
+    embedding = run(name)
+    assert embedding.vectors.shape == (30, DIM)
+    assert embedding.vectors.dtype == jnp.float32
+    assert (embedding.ids, embedding.method) == (IDS, name)
+    assert embedding.settings.keys() == Signature(METHODS[name].function).rules.keys()
+    np.testing.assert_array_equal(embedding["node 7"], embedding.vectors[7])
+
+
+def test_a_key_decides_the_bits_with_or_without_jit(name):
+    plain = run(name).vectors
+    np.testing.assert_array_equal(run(name).vectors, plain)
+    jitted = jax.jit(lambda key, graph: run(name, key, graph))(KEY, GRAPH)
+    assert jitted.ids == IDS
+    np.testing.assert_allclose(gram(jitted.vectors), gram(plain), rtol=1e-3, atol=1e-4)
+    if METHODS[name].family == "walks":
+        assert not np.allclose(run(name, jax.random.key(1)).vectors, plain)
+
+
+def test_a_sweep_over_keys_and_settings_matches_its_single_runs(name):
+    keys, values = jax.random.split(KEY), real_settings(name)
+    sweep = jax.vmap(lambda key, settings: run(name, key, **settings))(keys, values).check()
+    for k in range(2):
+        single = run(name, keys[k], **{setting: value[k] for setting, value in values.items()})
+        np.testing.assert_allclose(
+            gram(sweep.vectors[k]), gram(single.vectors), rtol=1e-3, atol=1e-3
+        )
+
+
+def test_new_keys_settings_weights_and_ids_compile_nothing(name, compilations):
+    values, key = real_settings(name), jax.random.key(5)
+    other = nre.from_scipy(2 * ADJACENCY, ids=range(100, 130))
+    run(name, **{setting: value[0] for setting, value in values.items()})
+    compilations.clear()
+    embedding = run(name, key, other, **{k: value[1].tolist() for k, value in values.items()})
+    assert compilations == []
+    assert embedding.ids == other.ids
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nre.from_scipy(SMALL["pieces"]),
+        nre.from_edges([("a", "b")]),
+        nre.from_scipy(np.zeros((3, 3))),
+    ],
+    ids=["pieces", "two nodes", "no edges"],
+)
+def test_awkward_graphs_give_finite_vectors(name, graph):
+    vectors = run(name, graph=graph).vectors
+    assert vectors.shape == (graph.num_nodes, DIM)
+    assert np.isfinite(vectors).all()
+
+
+def test_weights_are_used(name):
+    squared = nre.from_scipy(ADJACENCY**2, ids=IDS)
+    assert not np.allclose(
+        gram(run(name, graph=squared).vectors), gram(run(name).vectors), atol=1e-5
+    )
+
+
+def test_direction_is_used_or_said_to_be_dropped(name):
+    graph = nre.from_scipy(SMALL["directed_with_sink"])
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always", nre.DirectionDropped)
+        forward, backward = (gram(run(name, graph=g).vectors) for g in (graph, graph.reverse()))
+    assert np.isfinite(forward).all()
+    if name == "hope":  # turning the arcs around swaps its two halves
+        forward, backward = (
+            gram(run(name, graph=g).scale(1).vectors) for g in (graph, graph.reverse())
+        )
+    assert np.allclose(forward, backward, rtol=1e-3, atol=1e-5) == bool(said)
+
+
+def test_a_setting_out_of_range_is_named(name):
+    for setting, rule in Signature(METHODS[name].function).rules.items():
+        for bad in [np.nan, "many"] + [-1] * (getattr(rule, "low", -1) >= 0):
+            with pytest.raises(nre.InputError, match=setting):
+                run(name, **{setting: bad})
+
+
+def test_failure_is_never_silent(name, tmp_path):
+    broken = dataclasses.replace(GRAPH, stored_weights=GRAPH.weights.at[0].set(jnp.nan))
+    failed = jax.jit(lambda graph: run(name, graph=graph))(broken)
+    assert failed.status != nre.Status.OK
+    with pytest.raises(nre.ComputationError):
+        run(name, graph=broken)
+    with pytest.raises(nre.ComputationError):
+        failed.save(tmp_path / "failed.npz")
+    with pytest.raises(nre.ComputationError):
+        nre.evaluate.node_classification(KEY, failed, np.arange(30) % 2)
+
+
+def test_memory_is_linear_or_the_need_is_stated(name):
+    graph = nre.ring(500_000)
+    try:
+        program = jax.jit(lambda key, graph: run(name, key, graph)).lower(KEY, graph).compile()
+    except nre.TooLargeError as error:
+        assert "dense by definition" in str(error)
+    else:
+        assert program.memory_analysis().temp_size_in_bytes < 12_000 * graph.num_nodes
+
+
+def test_the_core_lowers_for_accelerators_with_no_callback(name):
+    graph = nre.block_model(KEY, 1500, mean_degree=50).graph
+    traced = jax.jit(lambda key, graph: run(name, key, graph).vectors).trace(KEY, graph)
+    for platform in "tpu", "cuda":
+        assert "callback" not in traced.lower(lowering_platforms=(platform,)).as_text()
+
+
+def test_importing_changes_no_setting_and_loads_nothing_heavy():
+    script = """
+import sys, jax
+before = dict(jax.config.values)
+import jaxnre
+assert before.items() <= jax.config.values.items()
+assert not {"matplotlib", "pandas", "sklearn", "polars", "networkx"} & sys.modules.keys()
+"""
+    subprocess.run([sys.executable, "-W", "error", "-c", script], check=True)

@@ -1,0 +1,71 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
+
+import jaxnre as nre
+from jaxnre import evaluate
+from tests.graphs import KEY
+
+RNG = np.random.default_rng(0)
+FEATURES = RNG.normal(size=(600, 10)).astype(np.float32)
+LABELS = FEATURES @ RNG.normal(size=(10, 5)) + 2 * RNG.normal(size=(600, 5)) > 2
+
+
+def liblinear(features, column, c=1.0):
+    return LogisticRegression(solver="liblinear", C=c, tol=1e-6).fit(features, column)
+
+
+def liblinear_scores(features, labels, train, test):
+    models = [liblinear(features[train], column) for column in labels[train].T]
+    scores = np.transpose([model.decision_function(features[test]) for model in models])
+    ranks = np.argsort(np.argsort(-scores, axis=1), axis=1)
+    predicted = ranks < labels[test].sum(axis=1, keepdims=True)
+    return [f1_score(labels[test], predicted, average=kind) for kind in ("micro", "macro")]
+
+
+@pytest.mark.parametrize(("c", "scale"), [(1, 1), (100, 0.01), (0.1, 50)])
+def test_the_weights_are_those_of_liblinear(c, scale):
+    weights, status = evaluate.fit_logistic(scale * FEATURES, LABELS, c=c)
+    models = [liblinear(scale * FEATURES, column, c) for column in LABELS.T]
+    expected = np.transpose([[*model.coef_[0], *model.intercept_] for model in models])
+    assert status == nre.Status.OK
+    np.testing.assert_allclose(weights, expected, rtol=0.01, atol=0.002 / scale)
+
+
+def test_the_protocol_matches_scikit_learn_split_by_split():
+    scores = evaluate.node_classification(KEY, FEATURES, LABELS, train_ratio=0.3, num_splits=3)
+    splits = map(np.asarray, evaluate.split_nodes(KEY, LABELS, train_ratio=0.3, num_splits=3))
+    expected = [liblinear_scores(FEATURES, LABELS, *split) for split in zip(*splits, strict=True)]
+    actual = np.transpose([scores.micro_per_split, scores.macro_per_split])
+    np.testing.assert_allclose(actual, expected, atol=0.003)
+
+
+def test_the_worked_top_k_example():
+    truth = jnp.array([[1, 1, 0], [0, 1, 0], [0, 0, 1]], bool)
+    scores = jnp.array([[0.9, 0.2, 0.4], [0.1, 0.45, 0.3], [0.6, 0.1, 0.3]])
+    predicted = evaluate.top_k_labels(scores, truth.sum(axis=1))
+    np.testing.assert_allclose(evaluate.f1_scores(truth, predicted), [1 / 2, 4 / 9], rtol=1e-6)
+
+
+def test_splits_are_disjoint_and_leave_out_unlabelled_nodes():
+    labels = np.array([0, 1, -1, 0, 1, 1, -1, 0])
+    for train, test in zip(*evaluate.split_nodes(KEY, labels, train_ratio=0.5), strict=True):
+        assert len(train) == 3
+        assert sorted(train.tolist() + test.tolist()) == [0, 1, 3, 4, 5, 7]
+
+
+def test_a_sweep_is_scored_member_by_member_and_noise_scores_at_chance():
+    labels = np.arange(600) % 4
+    sweep = jnp.stack([FEATURES, jax.nn.one_hot(labels, 10)])
+    scores = evaluate.node_classification(KEY, sweep, labels).micro_f1
+    np.testing.assert_allclose(scores, [0.25, 1], atol=0.03)
+    mapped = jax.vmap(lambda x: evaluate.node_classification(KEY, x, labels).micro_f1)(sweep)
+    np.testing.assert_allclose(mapped, scores, atol=1e-3)
+
+
+def test_labels_of_the_wrong_length_are_refused():
+    with pytest.raises(nre.InputError, match="600 vectors"):
+        evaluate.node_classification(KEY, FEATURES, LABELS[:-1])

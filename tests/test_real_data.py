@@ -1,0 +1,41 @@
+"""These need the benchmark sets, and are skipped unless `JAXNRE_DATA` is set."""
+
+import numpy as np
+import pytest
+
+import jaxnre as nre
+from jaxnre.evaluate import node_classification, split_nodes
+from tests.graphs import KEY
+from tests.test_evaluate import liblinear_scores
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("name", nre.datasets.catalog())
+def test_every_set_loads_with_labels_in_step_with_its_rows(published, name):
+    graph, labels = published(name)
+    assert len(labels) == graph.num_nodes
+    assert np.mean(labels.any(axis=1) if labels.ndim == 2 else labels >= 0) > 0.95
+
+
+def test_blogcatalog_has_its_published_size(published):
+    graph, labels = published("blogcatalog")
+    assert (graph.num_nodes, graph.num_edges, labels.shape[1]) == (10_312, 333_983, 39)
+
+
+@pytest.mark.parametrize(
+    ("method", "figure"),
+    [(nre.embed, 38.36), (nre.netmf, 38.36), (nre.grarep, 38.24), (nre.deepwalk, 34.9)],
+)
+def test_one_key_comes_near_the_figure_on_blogcatalog(published, method, figure):
+    graph, labels = published("blogcatalog")
+    assert 100 * node_classification(KEY, method(KEY, graph), labels).micro_f1 > figure - 0.5
+
+
+def test_the_classifier_agrees_with_liblinear_on_cora(published):
+    graph, labels = published("cora")
+    vectors, member = np.asarray(nre.embed(KEY, graph).vectors), np.eye(7, dtype=bool)[labels]
+    splits = zip(*map(np.asarray, split_nodes(KEY, labels)), strict=True)
+    expected = np.mean([liblinear_scores(vectors, member, *split) for split in splits], axis=0)
+    scores = node_classification(KEY, vectors, labels)
+    np.testing.assert_allclose([scores.micro_f1, scores.macro_f1], expected, atol=0.003)
