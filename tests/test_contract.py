@@ -1,4 +1,4 @@
-"""What every method promises. One method of each family runs by default; `-m slow` runs the rest."""
+"""What every method promises. One method a family runs by default; `-m slow` runs the rest."""
 
 import dataclasses
 import subprocess

@@ -151,7 +151,10 @@ def test_laplacian_eigenmaps_draws_a_cycle_as_a_regular_polygon():
 
 def test_laplacian_eigenmaps_drops_the_constant_of_every_component():
     adjacency = scipy.linalg.block_diag(dense(KARATE), clique(3), [[0]])
-    y, degrees = np.asarray(nre.laplacian_eigenmaps(KEY, nre.from_scipy(adjacency), dim=3).vectors), np.diag(adjacency.sum(axis=1))  # fmt: skip
+    y, degrees = (
+        np.asarray(nre.laplacian_eigenmaps(KEY, nre.from_scipy(adjacency), dim=3).vectors),
+        np.diag(adjacency.sum(axis=1)),
+    )
     np.testing.assert_allclose(y.T @ degrees @ y, np.eye(3), atol=1e-5)
     lambdas = np.diag([0.132272, 0.287049, 0.387313])
     np.testing.assert_allclose(y.T @ (degrees - adjacency) @ y, lambdas, atol=1e-5)

@@ -38,14 +38,18 @@ def test_ids_come_back_as_written(read):
     [
         ("# FromNodeId\tToNodeId\n3\t8\n", ("3", "8", 1), False),
         ("% asym posweighted\n1 2 5 1400000000\n", ("1", "2", 5), True),
-        ("protein1 protein2 combined_score\n9.P1 9.P2 700\n9.P2 9.P1 700\n", ("9.P1", "9.P2", 700), False),
+        (
+            "protein1 protein2 combined_score\n9.P1 9.P2 700\n9.P2 9.P1 700\n",
+            ("9.P1", "9.P2", 700),
+            False,
+        ),
         ("\ufeffSource;Target;Weight\r\nKöln;Bonn;0,5\r\n", ("Köln", "Bonn", 0.5), False),
         ('Source,Target,Type,Id,Label,Weight\n"x,1",y,Undirected,0,,3\n', ("x,1", "y", 3), False),
         (",source,target\n0,a,b\n", ("a", "b", 1), False),
         ("\n  a \t  b\n\n", ("a", "b", 1), False),
         ("New York, Bad Homburg, 2", ("New York", "Bad Homburg", 2), False),
     ],
-)  # fmt: skip
+)
 def test_files_as_people_save_them(read, text, edge, directed):
     for graph in read(text), read(gzip.compress(text.encode()), "edges.txt.gz"):
         assert (edges_of(graph), graph.num_nodes, graph.directed) == ([edge], 2, directed)

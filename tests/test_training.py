@@ -13,7 +13,9 @@ from jaxnre.base.bits import Stream
 from tests.graphs import KARATE, KEY, SMALL, inverse
 
 RNG = np.random.default_rng(0)
-SEQUENCES = np.where(np.arange(12) < RNG.integers(1, 13, (40, 1)), RNG.integers(9, size=(40, 12)) ** 2 // 8, -1)  # fmt: skip
+SEQUENCES = np.where(
+    np.arange(12) < RNG.integers(1, 13, (40, 1)), RNG.integers(9, size=(40, 12)) ** 2 // 8, -1
+)
 COUNTS = np.bincount(SEQUENCES[SEQUENCES >= 0], minlength=9)
 
 

@@ -31,7 +31,7 @@ def philox(left: Array, right: Array) -> tuple[Array, Array]:
 
 @pytree
 class Stream:
-    """Random words that are addressed by position: a random 64-bit offset into Philox's counters."""
+    """Random words, addressed by position: a random 64-bit offset into Philox's counters."""
 
     offset: Array
 
@@ -47,7 +47,7 @@ class Stream:
     def words(self, index: ArrayLike, turn: ArrayLike = 0) -> tuple[Array, Array]:
         """Two independent uint32 words for each pair of an index and a turn."""
         index, turn = (jnp.asarray(x).astype(jnp.uint32) for x in (index, turn))
-        return philox(self.offset[0] + index, self.offset[1] + turn)  # type: ignore[no-any-return]
+        return philox(self.offset[0] + index, self.offset[1] + turn)
 
     def noise(self, shape: tuple[int, ...], turn: ArrayLike = 0) -> Array:
         """Floats that are uniform on [-1, 1]."""
@@ -67,11 +67,11 @@ class Stream:
             partner = jnp.where(partner < 0, partner + size, partner)
             return jnp.where(self.words(jnp.maximum(value, partner), label)[0] & 1, partner, value)
 
-        return lax.fori_loop(0, num_rounds, swap_or_not, index)  # type: ignore[no-any-return]
+        return lax.fori_loop(0, num_rounds, swap_or_not, index)
 
 
 def below(word: Array, bound: Array, second_word: Array | None = None) -> Array:
-    """Scale random words to `range(bound)`, with chances right to 2^-32, or 2^-64 with two words."""
+    """Scale random words to `range(bound)`, with chances right to 2^-32 (two words: 2^-64)."""
     word, bound = jnp.broadcast_arrays(word, bound.astype(jnp.uint32))
     scaled = lax.mulhi(word, bound)
     if second_word is None:

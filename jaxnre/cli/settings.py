@@ -80,7 +80,10 @@ def prepare(options: argparse.Namespace) -> Callable[[Graph], Embedding]:
     signature = Signature(entry.function)
     key = jax.random.key(whole_number(0, static=True).clean("seed", options.seed))
     dim = _DEFAULT_DIM if options.dim is None else options.dim
-    given = vars(options) | {"key": key, "dim": whole_number(1, static=True).clean("dim", dim)}
+    given: dict[str, Any] = vars(options) | {
+        "key": key,
+        "dim": whole_number(1, static=True).clean("dim", dim),
+    }
     if "optimizer" in options:
         given["optimizer"] = getattr(optax, options.optimizer)
     given |= {name: load(given[name]) for name in signature.embeddings if name in options}

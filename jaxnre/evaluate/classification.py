@@ -1,7 +1,6 @@
 """Node classification, under the multi-label protocol of DeepWalk and NetMF."""
 
 import dataclasses
-from collections.abc import Mapping
 from typing import Any
 
 import jax
@@ -21,7 +20,7 @@ from jaxnre.linalg import dot
 
 @pytree
 class Scores:
-    """F1 scores from 0 to 1, one per split on the last axis. With one label a node, Micro-F1 is accuracy."""
+    """F1 scores from 0 to 1, one per split on the last axis."""
 
     micro_per_split: Array
     macro_per_split: Array
@@ -29,7 +28,7 @@ class Scores:
 
     @property
     def micro_f1(self) -> Array:
-        """Micro-F1, the mean over the splits."""
+        """Micro-F1, the mean over the splits. With one label a node, it is the accuracy."""
         return self.micro_per_split.mean(axis=-1)
 
     @property
@@ -78,7 +77,7 @@ def split_nodes(
             f"`train_ratio` {train_ratio:g} of {len(labelled)} labelled nodes leaves none to train "
             "or none to test on. Choose a ratio nearer 0.5."
         )
-    return _split(key, labelled.astype(np.int32), num_train, num_splits)
+    return _split(key, jax.device_put(labelled.astype(np.int32)), num_train, num_splits)
 
 
 @compiled
@@ -90,7 +89,7 @@ def _split(key: Array, rows: Array, num_train: Size, num_splits: Size) -> tuple[
 def node_classification(
     key: Array,
     embedding: Embedding | ArrayLike,
-    labels: ArrayLike | Mapping[Any, Any],
+    labels: Any,
     *,
     train_ratio: StaticFraction = 0.1,
     num_splits: Size = 10,
@@ -124,7 +123,9 @@ def node_classification(
             "label per row, with -1 for none, or a mapping from ids to labels."
         )
     train, test = split_nodes(key, member, train_ratio=train_ratio, num_splits=num_splits)
-    scores, status = _score(embedding.vectors, embedding.status, member, train, test, c)
+    scores, status = _score(
+        embedding.vectors, embedding.status, jax.device_put(member), train, test, c
+    )
     raise_on_failure(status, "The classifier")
     protocol = f"{train_ratio * 100:g}% of labels, {num_splits} splits, top-k logistic regression"
     return dataclasses.replace(scores, protocol=protocol)

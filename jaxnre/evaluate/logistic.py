@@ -60,10 +60,11 @@ def fit_logistic(features: Array, labels: Array, *, c: Positive = 1.0) -> tuple[
             return solution + length * search, residual, next_search, new_error, count + 1
 
         guess, first_error = precondition(-gradient)
+        start: tuple[Array, ...] = 0 * gradient, -gradient, guess, first_error, jnp.int32(0)
         return lax.while_loop(
             lambda s: jnp.any(s[3] > 0.01 * first_error + _SOLVED) & (s[4] < _MAX_CG_STEPS),
             refine,
-            (0 * gradient, -gradient, guess, first_error, jnp.int32(0)),
+            start,
         )[0]
 
     def newton_step(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:

@@ -66,7 +66,8 @@ def from_networkx(
     """Build a graph from NetworkX, keeping its node order, ids and direction.
 
     Args:
-        graph: Any of the four NetworkX classes. Parallel edges add up unless `merge` says otherwise.
+        graph: Any of the four NetworkX classes. Parallel edges add up unless `merge` says
+            otherwise.
         weight: The edge attribute that holds weights (1 where it is missing), or `None`.
         features: The node attribute that holds feature vectors.
         merge: See `from_edges`.

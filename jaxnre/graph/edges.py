@@ -69,7 +69,10 @@ def from_edges(
     known = seen if ids is None else Ids(ids)
     if known != seen:
         ends = known.rows(seen)[ends]
-    return from_rows(*ends.T, weights, known, directed=directed, features=features, merge=merge)
+    sources, targets = ends.T
+    return from_rows(
+        sources, targets, weights, known, directed=directed, features=features, merge=merge
+    )
 
 
 def _columns(edges: Any) -> list[Any]:

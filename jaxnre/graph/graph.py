@@ -73,7 +73,7 @@ class Graph:
 
     @property
     def num_edges(self) -> Any:
-        """The number of edges: an `int`, or an array under `jit`. An undirected edge counts once."""
+        """An `int`, or an array under `jit`. An undirected edge counts once."""
         if is_concrete(self):
             return len(self.to_edges()[0])
         return jnp.sum((self.weights > 0) & (self.directed | (self.sources <= self.targets)))
@@ -151,7 +151,7 @@ class Graph:
         )
 
     def anonymous(self) -> "Graph":
-        """The same arrays with row numbers for ids. Graphs of one shape then share compiled code."""
+        """The same arrays with row numbers for ids. Graphs of one shape share compiled code."""
         return dataclasses.replace(self, ids=Ids(range(self.num_nodes)), num_merged=0, notes=())
 
     def to_scipy(self) -> "scipy.sparse.csr_array":

@@ -12,7 +12,8 @@ from jaxnre.io.table import Table
 
 _SOURCE = re.compile(r"(source|src|from|start|origin|sender|head|citing)(node|vertex)?(id|name)?s?")
 _TARGET = re.compile(
-    r"(target|tgt|dst|dest|destination|to|end|receiver|recipient|tail|cited)(node|vertex)?(id|name)?s?"
+    r"(target|tgt|dst|dest|destination|to|end|receiver|recipient|tail|cited)"
+    r"(node|vertex)?(id|name)?s?"
 )
 _WEIGHT = re.compile(r"(edge|link)?(weights?|w|wt|value|strength|count|freq(uency)?|\w*score)")
 _TIMES = (3e8, 4e9), (3e11, 4e12)  # Unix seconds and milliseconds, from 1980 to 2096
@@ -65,9 +66,10 @@ def graph_from_table(
         pl.col(source, target).cast(pl.Enum(ids)).to_physical().cast(pl.Int32)
     )
     weights = _numbers(table, weight_column).to_numpy() if weight_column else None
+    sources, targets = rows.to_numpy().T
     try:
         graph = from_rows(
-            *rows.to_numpy().T, weights, Ids(ids.to_list()), directed=directed, merge=merge
+            sources, targets, weights, Ids(ids.to_list()), directed=directed, merge=merge
         )
     except BadWeightError as error:
         raise InputError(f"{table.name}, line {table.lines[error.position]}: {error}") from None
@@ -169,8 +171,8 @@ def _weight_column(
         return None
     if len(spare) > 2:
         raise InputError(
-            f"{table.name} has {table.cells.width} columns and no header. Add one that names source, "
-            "target and weight, or set `weight`. For an adjacency matrix, see `from_scipy`."
+            f"{table.name} has {table.cells.width} columns and no header. Add one that names "
+            "source, target and weight, or set `weight`. For an adjacency matrix, see `from_scipy`."
         )
     values = table.cells[spare[0]].cast(pl.Float64, strict=False).drop_nulls()
     if len(values) and any(values.is_between(*span).all() for span in _TIMES):
@@ -193,8 +195,8 @@ def _numbers(table: Table, column: str) -> pl.Series:
     numbers = cells.str.replace(",", ".").cast(pl.Float64, strict=False)
     table.refuse(
         numbers.is_null(),
-        "the weight is not a number. Correct it, quote ids that hold the delimiter, or set `weight` "
-        "to false",
+        "the weight is not a number. Correct it, quote ids that hold the delimiter, or set "
+        "`weight` to false",
     )
     return numbers
 

@@ -62,8 +62,8 @@ def read_graph(
         text := read_text(path, encoding)
     ):
         raise InputError(
-            f"{path} is not an edge list or a .mat file. Export it as CSV, or read it with SciPy or "
-            "NetworkX and call `from_scipy` or `from_networkx`."
+            f"{path} is not an edge list or a .mat file. Export it as CSV, or read it with SciPy "
+            "or NetworkX and call `from_scipy` or `from_networkx`."
         )
     table = parse_table(str(path), text, delimiter, comments)
     return graph_from_table(table, directed=directed, header=header, weight=weight, merge=merge)

@@ -110,9 +110,10 @@ def _cells(name: str, lines: pl.Series, delimiter: str) -> pl.DataFrame:
         raise InputError(f"{name} has {width:,} columns, so it is no edge list. See `from_scipy`.")
     quoted = lines.str.contains(f'(^|{re.escape(delimiter)})"').any()
     names = [f"column {k + 1}" for k in range(max(width, 2))]
+    header, body = delimiter.join(map(str, range(len(names)))), lines.str.join("\n")[0]
     try:
         cells = pl.read_csv(
-            f"{delimiter.join(map(str, range(len(names))))}\n{lines.str.join(chr(10))[0]}\n".encode(),
+            f"{header}\n{body}\n".encode(),
             separator=delimiter,
             infer_schema=False,
             quote_char='"' if quoted else None,

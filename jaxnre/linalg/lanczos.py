@@ -223,6 +223,6 @@ def _orthonormalise(block: Array, basis: Array, noise: Array) -> tuple[Array, Ar
         return block, jnp.where(passes == 0, overlap, first_overlap), passes + 1, accurate
 
     overlap = jnp.zeros((len(basis), block.shape[1]), jnp.float32)
-    start = block, overlap, jnp.int32(0), jnp.array(False)
+    start: tuple[Array, ...] = block, overlap, jnp.int32(0), jnp.array(False)
     block, overlap, *_ = lax.while_loop(lambda s: ~s[3] & (s[2] < _MAX_PASSES), one_pass, start)
     return block, overlap

@@ -26,7 +26,8 @@ def over_panels(
 ) -> Array:
     """Fold `visit(state, start, new)` over panels of columns.
 
-    All panels have one width, so the last may overlap the one before; `new` marks its other columns.
+    All panels have one width, so the last may overlap the one before; `new` marks its other
+    columns.
     """
     width = min(PANEL_WIDTH, num_columns)
 

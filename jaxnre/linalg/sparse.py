@@ -85,11 +85,13 @@ def _differentiable(tiles: Tiles, transposed: Tiles, block: Array) -> Array:
     return _product(tiles, block)
 
 
-def _forward(tiles: Tiles, transposed: Tiles, block: Array) -> tuple[Array, tuple]:
+def _forward(
+    tiles: Tiles, transposed: Tiles, block: Array
+) -> tuple[Array, tuple[Tiles, Tiles, Array]]:
     return _differentiable(tiles, transposed, block), (tiles, transposed, block)
 
 
-def _backward(saved: tuple[Tiles, Tiles, Array], cotangent: Array) -> tuple:
+def _backward(saved: tuple[Tiles, Tiles, Array], cotangent: Array) -> tuple[Tiles, None, Array]:
     tiles, transposed, block = saved
     by_row = take(cotangent, tiles.rows)
     slopes = lax.map(lambda columns: jnp.sum(by_row * take(block, columns), 1), tiles.columns.T)

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
@@ -71,13 +70,15 @@ def positive_eigenpairs(
         edge = jnp.maximum(edge, 0.99 * values[-1])
         return basis, values, edge, _growth(before, values), turns + 1
 
-    start = (
+    start: tuple[Array, ...] = (
         random_block(key, matrix.shape[0], dim),
         jnp.zeros(dim, jnp.float32),
-        *np.float32([0, 1]),
+        jnp.float32(0),
+        jnp.float32(1),
+        jnp.int32(0),
     )
     vectors, values, _, growth, _ = lax.while_loop(
-        lambda s: (s[3] > tolerance) & (s[4] < _MAX_TURNS), turn, (*start, jnp.int32(0))
+        lambda s: (s[3] > tolerance) & (s[4] < _MAX_TURNS), turn, start
     )
     return values, vectors, growth <= tolerance
 

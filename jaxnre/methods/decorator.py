@@ -31,8 +31,9 @@ def method(
     """Turn a recipe into a method.
 
     Under `jit` or `vmap` a method is pure, and failure is the result's `status`. Called plainly, it
-    checks its settings, runs compiled, and raises on failure. Either way the recipe sees row numbers
-    for ids and embeddings in the graph's row order, and the result carries the ids and the settings.
+    checks its settings, runs compiled, and raises on failure. Either way the recipe sees row
+    numbers for ids and embeddings in the graph's row order, and the result carries the ids and the
+    settings.
 
     Args:
         staged: The recipe only wires compiled parts together, so that Python can act between them,
@@ -107,7 +108,7 @@ def _bound(name: str, arguments: dict[str, Any], needed: bool) -> int | None:
         bound = int(order) if needed else None
     elif order > bound:
         raise InputError(f"`{name}` is {order}, above `max_order` {bound}. Raise `max_order`.")
-    return bound  # type: ignore[no-any-return]
+    return bound
 
 
 def _aligned(name: str, given: Any, graph: Graph) -> Embedding | None:
@@ -118,7 +119,7 @@ def _aligned(name: str, given: Any, graph: Graph) -> Embedding | None:
         given = Embedding(jnp.asarray(given, jnp.float32), graph.ids)
     if np.ndim(given.vectors) != 2:
         raise InputError(f"`{name}` must hold one matrix of vectors. For a sweep, use `jax.vmap`.")
-    return given.check().select(graph.ids)  # type: ignore[no-any-return]
+    return given.check().select(graph.ids)
 
 
 def _named(value: Any) -> Any:

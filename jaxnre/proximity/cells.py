@@ -15,9 +15,9 @@ _MAX_RADIUS = 16
 def cells(key: Array, graph: Graph, count: Size) -> tuple[Array, Array]:
     """The rows of `count` random seeds, and for each node which of them is nearest.
 
-    Direction is ignored. Seeds are drawn by degree, without replacement. A tie goes to the seed drawn later, which keeps
-    hubs from taking every neighbour. A node more than 16 steps from any seed joins a random cell.
-    With as many cells as nodes, each node is its own.
+    Direction is ignored. Seeds are drawn by degree, without replacement. A tie goes to the seed
+    drawn later, which keeps hubs from taking every neighbour. A node more than 16 steps from any
+    seed joins a random cell. With as many cells as nodes, each node is its own.
     """
     n = graph.num_nodes
     if count >= n:

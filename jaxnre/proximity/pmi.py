@@ -33,7 +33,7 @@ def positive_log_gram(rows: Array) -> Array:
         matrix = lax.dynamic_update_slice(matrix, tile, (corner[0], corner[1]))
         return lax.dynamic_update_slice(matrix, tile.T, (corner[1], corner[0])), None
 
-    return lax.scan(fill, jnp.zeros((n, n), rows.dtype), corners)[0]
+    return lax.scan(fill, jnp.zeros((n, n), rows.dtype), jnp.asarray(corners))[0]
 
 
 @pytree

@@ -63,7 +63,7 @@ class MeanPower(Operator):
 
 @pytree
 class Geometric(Operator):
-    """`I + base + base**2 + ...`, the inverse of `I - base`. NaN if the series does not converge."""
+    """`I + base + base**2 + ...`, the inverse of `I - base`. NaN if the series diverges."""
 
     base: Operator
 

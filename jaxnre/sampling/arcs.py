@@ -29,7 +29,7 @@ def search(table: Array, low: Array, high: Array, value: Array, depth: Array) ->
 
 
 def tickets(weights: Array, totals: Array) -> Array:
-    """Whole numbers in proportion to the weights, which sum to about 2^31 where those sum to `totals`.
+    """Whole numbers in proportion to the weights, about 2^31 for a weight of `totals`.
 
     Sums of tickets are exact, whereas a running sum of float32 stalls at 2^24 terms.
     """

@@ -74,9 +74,6 @@ def negatives(
         num_samples: The number of rows to draw.
         power: 0 is uniform over the rows with a positive count.
     """
-    if isinstance(graph, Graph):
-        counts = graph.total_degrees
-    else:
-        counts = jnp.asarray(graph, jnp.float32)
+    counts = graph.total_degrees if isinstance(graph, Graph) else jnp.asarray(graph, jnp.float32)
     ticket_ends = _ticket_ends(safe_power(counts, power))
     return _draw(ticket_ends, *Stream.of(key).words(jnp.arange(num_samples)))

@@ -112,7 +112,7 @@ def checked_rows(graph: Graph, rows: ArrayLike, name: str) -> Array:
 
 @pytree
 class WalkSampler:
-    """Walks for `training.fit_tables`. Each pass starts one at every node, in a new random order."""
+    """Walks for `training.fit_tables`. Each pass starts one at every node, in random order."""
 
     arcs: ArcTable
     bias: Bias | None

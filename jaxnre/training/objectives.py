@@ -4,9 +4,9 @@ Positives. Sequences are laid end to end and cut into blocks at a random phase, 
 a block are scored at once. With blocks of `window + 1`, two tokens r apart share a block with a
 chance that falls linearly in r, which is word2vec's shrinking window.
 
-Negatives. A batch shares a few random tokens. Its inputs are pushed away from their outputs, and its
-outputs from their inputs; the shared tokens themselves stay put. Tokens turn up in proportion to
-their counts, so weighting them by `count ** -0.25` gives word2vec's noise, `count ** 0.75`.
+Negatives. A batch shares a few random tokens. Its inputs are pushed away from their outputs, and
+its outputs from their inputs; the shared tokens themselves stay put. Tokens turn up in proportion
+to their counts, so weighting them by `count ** -0.25` gives word2vec's noise, `count ** 0.75`.
 
 The expected gradient is word2vec's, and each row gets its pull and its push in the same update.
 """
@@ -54,11 +54,11 @@ class Batch(NamedTuple):
 
 
 class Batches(NamedTuple):
-    """A stretch of the corpus, one batch a line. Lines from `count` on are empty."""
+    """A stretch of the corpus, one batch a line. Lines from `num_used` on are empty."""
 
     slots: Slots
     shared: Array  # positions in the flattened slots
-    count: Array
+    num_used: Array
 
 
 @pytree
@@ -203,7 +203,7 @@ def _recentred(shared: Array) -> Array:
     scored = np.arange(_NUM_SHARED) < _NUM_SCORED
     own = np.eye(_NUM_SCORED, _NUM_SHARED)
     mixing = own - (scored - own) / (_NUM_SCORED - 1) + (1 - own) / (_NUM_SHARED - 1)
-    return mixing.astype(np.float32) @ shared
+    return jnp.asarray(mixing, jnp.float32) @ shared
 
 
 def _in_sequence(weights: Array | np.ndarray, slots: Slots) -> Array:

@@ -55,7 +55,7 @@ class Sampler(Protocol):
     def mean_degree(self) -> ArrayLike: ...
 
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
-        """Sequences of rows, padded with -1. The stream is the same in all rounds; `turn` is not."""
+        """Sequences of rows, padded with -1. Only `turn` and `indices` differ by round."""
 
 
 class Table(NamedTuple):
@@ -121,7 +121,7 @@ class Trainer:
 
     @property
     def blocks_per_step(self) -> int:
-        """The batch size. It follows the graph, so that a step touches a small share of the rows."""
+        """The batch size, chosen so that a step touches a small share of the rows."""
         tokens = min(self.sampler.num_nodes // _NODES_PER_STEP_TOKEN, _MAX_STEP_TOKENS)
         blocks = max(tokens // self.objective.block_size, 1)
         return blocks if blocks < 8 else 8 * round(blocks / 8)  # whole vector registers
@@ -158,8 +158,8 @@ class Trainer:
             stream.fork(~state.round), sequences, counts, self.blocks_per_step
         )
         steps = jnp.arange(len(batches.shared))
-        done = (state.round + steps / jnp.maximum(batches.count, 1)) / self.num_rounds
-        decays = jnp.where(steps < batches.count, jnp.maximum(1 - done, _FINAL_DECAY), 0)
+        done = (state.round + steps / jnp.maximum(batches.num_used, 1)) / self.num_rounds
+        decays = jnp.where(steps < batches.num_used, jnp.maximum(1 - done, _FINAL_DECAY), 0)
 
         def descend(step: Array, carry: tuple[Tables, Array]) -> tuple[Tables, Array]:
             tables, tally = carry
@@ -168,7 +168,9 @@ class Trainer:
             return self._update(tables, batch.slots, gradients, take(decays, step)), tally + loss
 
         tally = jnp.zeros(2, jnp.float32)
-        tables, tally = lax.fori_loop(0, sweep_max(batches.count), descend, (state.tables, tally))
+        tables, tally = lax.fori_loop(
+            0, sweep_max(batches.num_used), descend, (state.tables, tally)
+        )
         loss = tally[0] * safe_power(tally[1], -1)
         return State(tables, counts, state.losses.at[state.round].set(loss), state.round + 1)
 

@@ -63,9 +63,10 @@ def update_rows(
     """One optimizer step, scaled by `decay`. Rows can repeat, and a row of -1 is ignored.
 
     An elementwise optimizer sees only the touched rows of the table and of its own state, so the
-    momentum of other rows stands still. Any other optimizer takes a dense step over the whole table.
+    momentum of other rows stands still. Any other optimizer takes a dense step over the whole
+    table.
     """
-    transform = optimizer(learning_rate)
+    transform: Any = optimizer(learning_rate)
     if optimizer is optax.sgd:  # linear, so repeated rows need no merging
         updates, state = transform.update(gradients, state)
         return add_at(table, rows, decay * updates), state

@@ -61,7 +61,7 @@ def polynomial_svd(spectrum: Eigenpairs, weights: Coefficients, *, dim: Size) ->
     left = jnp.take(spectrum.vectors, chosen, axis=1, mode="clip") * jnp.abs(signs)
     status = spectrum.status
     if count < n:
-        between = jnp.linspace(*spectrum.values[-2:], 256)
+        between = jnp.linspace(spectrum.values[-2], spectrum.values[-1], 256)
         missed = jnp.abs(polynomial(between)).max() > 1.001 * values[-1] + RANK_CUTOFF * values[0]
         status = jnp.where(missed, Status.BAD_SETTING, status)
     return SVD(

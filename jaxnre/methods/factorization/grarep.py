@@ -14,7 +14,7 @@ from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import require_dense, share_width
 from jaxnre.proximity.pmi import positive_log
 
-Pair = tuple[Array, Array]
+Pair = tuple[Array, ...]
 
 
 @method(order="order", needs_bound=True)
@@ -56,8 +56,8 @@ def grarep(
         return (power, found.left), (found.factors()[0], found.status)
 
     first = panels.of(loopless) * safe_power(loopless.degrees, -1)[:, None]
-    start = first, jnp.zeros((n, widths[0]), jnp.float32)
-    _, (factors, statuses) = lax.scan(next_scale, start, jnp.arange(max_order))
+    start: Pair = first, jnp.zeros((n, widths[0]), jnp.float32)
+    factors, statuses = lax.scan(next_scale, start, jnp.arange(max_order))[1]
     used = jnp.arange(max_order) < order
     vectors = [
         linalg.normalize(factors[k, :, :width], cutoff=1e-5) * used[k]

@@ -1,6 +1,6 @@
 """HOPE."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import jax.numpy as jnp
 from jax import Array
@@ -41,7 +41,7 @@ def hope(
     """
     if dim < 2:
         raise InputError("HOPE's two halves need a `dim` of at least 2.")
-    settings = {"katz": [decay], "rooted_pagerank": [restart]}.get(proximity, [])
+    settings: Any = {"katz": [decay], "rooted_pagerank": [restart]}.get(proximity, [])
     matrix = getattr(proximities, proximity)(graph, *settings)
     symmetric = not graph.directed and proximity != "rooted_pagerank"
     found = linalg.svd(key, matrix, dim // 2, symmetric=symmetric, tolerance=tolerance)

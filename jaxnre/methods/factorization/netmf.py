@@ -70,7 +70,9 @@ def _low_rank_root(
     """H with `H H^T` near the mean of the powers, and whether it can stand in for that."""
     values, vectors, settled = positive_eigenpairs(key, normalized, rank, tolerance / 2)
     means = proximity.mean_power(Diagonal(values), window) @ jnp.ones_like(values)
-    return vectors * safe_power(means, 0.5), settled & (window > 1) & (values[-1] < _SLOW_DECAY)
+    return vectors * safe_power(means, 0.5), settled & jnp.greater(window, 1) & (
+        values[-1] < _SLOW_DECAY
+    )
 
 
 @compiled

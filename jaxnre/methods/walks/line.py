@@ -31,11 +31,11 @@ def line(
     """Fit edges drawn by weight, at first and second order (Tang et al., 2015).
 
     The first order scores an edge by its two ends' vectors, and so cannot see direction. The second
-    scores it by one end's vector and the other's context. Each is trained on its own, scaled to rows
-    of length 1, and is one `scale` of the result.
+    scores it by one end's vector and the other's context. Each is trained on its own, scaled to
+    rows of length 1, and is one `scale` of the result.
 
-    Differs from the paper: `dim` is the width of both orders together, low-degree nodes get no extra
-    edges, and on a directed graph the noise follows in-degree rather than out-degree.
+    Differs from the paper: `dim` is the width of both orders together, low-degree nodes get no
+    extra edges, and on a directed graph the noise follows in-degree rather than out-degree.
 
     Args:
         key: Decides the samples and the starting vectors.

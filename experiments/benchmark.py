@@ -1,0 +1,115 @@
+"""Time jaxnre beside its peers, each in a fresh process, and print a Markdown table.
+
+Cold is the first call, compilation included. Warm is the median of the later calls. A ratio is the
+row's best time over jaxnre's. Run nothing else meanwhile.
+"""
+
+import argparse
+import statistics
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+import jaxnre as nre
+from experiments.contest import Contender, contend
+
+Judge = Callable[[list[np.ndarray], nre.Dataset], str]
+
+
+def micro_f1(results: list[np.ndarray], data: nre.Dataset) -> str:
+    """The mean over the runs and over 10 splits with 10% of the labels, the same for everyone."""
+    scores = nre.evaluate.node_classification(jax.random.key(0), np.stack(results), data.labels)
+    return f"{100 * scores.micro_f1.mean():.2f}"
+
+
+def last_value(results: list[np.ndarray], data: nre.Dataset) -> str:
+    """The eigenvalue that is hardest to get."""
+    return f"last value {np.abs(results[0]).min():.4f}"
+
+
+def returns(results: list[np.ndarray], data: nre.Dataset) -> str:
+    """The share of steps that turn back, on which exact walks agree."""
+    return f"{100 * np.mean(results[0][:, 2:] == results[0][:, :-2]):.2f}% turn back"
+
+
+class Job(NamedTuple):
+    """jaxnre, then those that it is compared with."""
+
+    contenders: list[Contender]
+    judge: Judge | None = micro_f1
+    load: Callable[[], nre.Dataset] = lambda: nre.datasets.load("blogcatalog")
+
+
+def ours(function: str, runs: int = 3, **settings: Any) -> Contender:
+    """A contender from `ours.py`."""
+    return Contender("jaxnre", "ours", function, settings, runs)
+
+
+def peer(label: str, function: str, runs: int = 1, **settings: Any) -> Contender:
+    """A contender from `peers.py`. Those that take minutes run once."""
+    return Contender(label, "peers", function, settings, runs)
+
+
+def walks(p: float, q: float, peer_runs: int = 1) -> Job:
+    """Ten walks of 80 from every node."""
+    grape = peer("GRAPE", "grape_walks", peer_runs, p=p, q=q)
+    return Job([ours("walks", 6, p=p, q=q), grape], returns)
+
+
+SCIPY, PECANPY = "SciPy + scikit-learn", "PecanPy + gensim"
+JOBS = {
+    "embed": Job([ours("method", name="embed")]),
+    "netmf": Job([ours("method", name="netmf"), peer(SCIPY, "netmf")]),
+    "grarep": Job([ours("method", name="grarep"), peer(SCIPY, "grarep")]),
+    "eigenpairs": Job(
+        [
+            ours("eigenpairs", 6),
+            peer("eigsh", "eigenpairs", 4),
+            peer("eigsh, float32, 1e-4", "eigenpairs", 4, dtype="float32", tolerance=1e-4),
+        ],
+        last_value,
+    ),
+    "arope_sweep": Job(
+        [
+            ours("method", 6, name="arope"),
+            ours("arope_sweep", 6, count=16)._replace(label="jaxnre, 16 weight vectors"),
+        ],
+        None,
+    ),
+    "walks": walks(1, 1, peer_runs=6),
+    **{f"walks_{p}_{q}": walks(p, q) for p in (0.25, 4) for q in (0.25, 4)},
+    "deepwalk": Job([ours("method", name="deepwalk"), peer(PECANPY, "pecanpy")]),
+    "deepwalk_200k": Job(
+        [ours("method", 2, name="deepwalk", num_walks=2), peer(PECANPY, "pecanpy", num_walks=2)],
+        load=lambda: nre.block_model(jax.random.key(0), 200_000),
+    ),
+}
+
+
+def main() -> None:
+    """Run the jobs that the command line names, or all."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", help=", ".join(JOBS))
+    names = parser.parse_args().jobs or list(JOBS)
+    if unknown := set(names) - set(JOBS):
+        parser.error(f"no such job: {', '.join(unknown)}. Choose from {', '.join(JOBS)}.")
+    print("| Job | Tool | Cold s | Warm s | Peak MiB | Score | Ratio cold | Ratio warm |")
+    print("|---" * 8 + "|")
+    for name in names:
+        job, reference = JOBS[name], None
+        data = job.load()
+        for contender in job.contenders:
+            seconds, peak, results = contend(contender, data.graph, 3 if job.judge else 0)
+            cold, warm = seconds[0], statistics.median(seconds[1:] or seconds)
+            ratios = [f"{min(cold, warm) / own:.2f}" for own in reference or ()] or ["", ""]
+            reference = reference or (cold, warm)
+            times = f"{cold:.2f}", f"{warm:.2f}" if seconds[1:] else ""
+            score = job.judge(results, data) if job.judge else ""
+            cells = name, contender.label, *times, f"{peak / 2**20:.0f}", score, *ratios
+            print(f"| {' | '.join(cells)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""jaxnre's side of the benchmark."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+import scipy.linalg  # noqa: F401  (JAX imports it on first use, and imports are not timed)
+from worker import serve
+
+import jaxnre as nre
+
+Run = Callable[[int], Any]
+
+
+def method(adjacency: Any, name: str, **settings: Any) -> Run:
+    """Any method, called plainly."""
+    graph, function = nre.from_scipy(adjacency), getattr(nre, name)
+    return lambda seed: np.asarray(function(jax.random.key(seed), graph, **settings).vectors)
+
+
+def walks(adjacency: Any, p: float = 1, q: float = 1) -> Run:
+    """Ten walks of 80 from every node."""
+    graph = nre.from_scipy(adjacency)
+    starts = np.tile(np.arange(graph.num_nodes), 10)
+    return lambda seed: np.asarray(
+        nre.sampling.walks(jax.random.key(seed), graph, starts, p=p, q=q)
+    )
+
+
+def eigenpairs(adjacency: Any) -> Run:
+    """The 128 eigenvalues of largest magnitude, with their vectors."""
+    graph = nre.from_scipy(adjacency)
+
+    def run(seed: int) -> Any:
+        matrix = nre.proximity.adjacency(graph)
+        return np.asarray(
+            nre.linalg.eigh(jax.random.key(seed), matrix, 128, which="magnitude").values
+        )
+
+    return run
+
+
+def arope_sweep(adjacency: Any, count: int) -> Run:
+    """A plain `vmap` over weight vectors."""
+    graph, weights = nre.from_scipy(adjacency), np.geomspace(0.001, 1, count)[:, None] ** [0, 1, 2]
+
+    def run(seed: int) -> Any:
+        key = jax.random.key(seed)
+        return np.asarray(jax.vmap(lambda w: nre.arope(key, graph, weights=w))(weights).vectors)
+
+    return run
+
+
+if __name__ == "__main__":
+    serve({f.__name__: f for f in (method, walks, eigenpairs, arope_sweep)})
