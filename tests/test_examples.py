@@ -1,7 +1,8 @@
-"""The examples in docstrings, the README and the manual."""
+"""The examples in docstrings, the README, the manual and the notebooks."""
 
 import doctest
 import importlib
+import json
 import pkgutil
 import re
 from pathlib import Path
@@ -24,6 +25,13 @@ PAGES = {
     path.name: blocks
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if (blocks := re.findall(r"```python\n(.*?)```", path.read_text(encoding="utf-8"), re.S))
+} | {
+    path.name: [
+        "".join(cell["source"])
+        for cell in json.loads(path.read_text(encoding="utf-8"))["cells"]
+        if cell["cell_type"] == "code"
+    ]
+    for path in sorted(ROOT.glob("notebooks/*.ipynb"))
 }
 
 

@@ -126,7 +126,8 @@ def test_neu_matches_the_dense_update():
     step = transition(adjacency)
     expected = matrix_power(np.eye(12) + step / 2 + step @ step / 4, 3) @ start
     actual = nre.neu(nre.from_scipy(adjacency), start).vectors
-    np.testing.assert_allclose(actual, expected / np.linalg.norm(expected, axis=0), atol=1e-5)
+    expected *= np.linalg.norm(start) / 3**0.5 / np.linalg.norm(expected, axis=0)
+    np.testing.assert_allclose(actual, expected, atol=1e-5)
     constant = nre.neu(KARATE, np.ones((34, 1)), normalize=False).vectors
     np.testing.assert_allclose(constant, 5.359375, rtol=1e-5)
 

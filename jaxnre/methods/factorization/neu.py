@@ -4,7 +4,7 @@ from jax import Array
 
 from jaxnre import linalg, proximity
 from jaxnre.base.settings import Count, Real, Size
-from jaxnre.base.tracing import repeat
+from jaxnre.base.tracing import repeat, safe_power
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
 
@@ -24,6 +24,9 @@ def neu(
 
     Repeats `R <- R + one_step * P R + two_step * P P R`.
 
+    Differs from the paper by one constant factor: the columns have the root mean square length of
+    the input's, not length 1, so that a classifier's penalty weighs the same before and after.
+
     Args:
         graph: Any graph. A node takes in the vectors of the nodes that it points to.
         embedding: Joined to the graph by id.
@@ -31,18 +34,18 @@ def neu(
         one_step: The paper's lambda_1. Traced.
         two_step: The paper's lambda_2. Traced.
         max_order: An upper bound on `order`. `jax.grad` needs it if that is traced.
-        normalize: Whether to scale each column to length 1 before and after, as the paper does. It
-            then uses a weakly penalised classifier: score with `c` near the number of nodes.
+        normalize: Whether to give all columns one length before and after, as the paper does.
     """
-    transition = proximity.transition(graph)
+    transition, start = proximity.transition(graph), embedding.vectors.astype("float32")
+    length = safe_power((start**2).sum() / embedding.dim, 0.5)
 
     def scaled(vectors: Array) -> Array:
-        return linalg.normalize(vectors, axis=0) if normalize else vectors
+        return length * linalg.normalize(vectors, axis=0) if normalize else vectors
 
     def update(vectors: Array) -> Array:
         return scaled(vectors + proximity.polynomial(transition, [one_step, two_step]) @ vectors)
 
-    vectors = repeat(update, scaled(embedding.vectors.astype("float32")), order, max_order)
+    vectors = repeat(update, scaled(start), order, max_order)
     return Embedding(
         vectors, graph.ids, status=embedding.status, scale_widths=embedding.scale_widths
     )
