@@ -30,7 +30,7 @@ def last_value(results: list[np.ndarray], data: nre.Dataset) -> str:
 
 
 def returns(results: list[np.ndarray], data: nre.Dataset) -> str:
-    """The share of steps that turn back, on which exact walks agree."""
+    """The share of steps that turn back, which shows whether two samplers follow one law."""
     return f"{100 * np.mean(results[0][:, 2:] == results[0][:, :-2]):.2f}% turn back"
 
 

@@ -1,7 +1,7 @@
 # /// script
 # requires-python = "==3.11.*"
 # dependencies = [
-#     "ensmallen==0.8.100",
+#     "ensmallen==0.8.98",  # the two later builds crash on a CPU without AVX-512
 #     "gensim==4.4.0",
 #     "numpy<2",
 #     "pecanpy==2.0.9",
