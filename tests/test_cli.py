@@ -30,7 +30,7 @@ def test_the_command_gives_what_python_gives(capsys):
     with np.load("out.npz") as saved:
         assert saved["ids"].tolist() == ["042", "42", "Köln", "x"]
         np.testing.assert_array_equal(saved["vectors"], expected.vectors)
-    assert "header: source, target" in capsys.readouterr().err
+    assert "edges from source to target" in capsys.readouterr().err
 
 
 def test_settings_reach_the_method():
@@ -63,6 +63,7 @@ def test_every_method_is_listed_and_has_help(name, capsys):
         ("negative.txt", "line 1"),
         ("edges.csv --method deepwak", "Did you mean deepwalk"),
         ("edges.csv --dim 0", "dim"),
+        ("edges.csv --dim x", "--dim"),
         ("edges.csv --seed -1", "seed"),
         ("edges.csv --dim 2000000000", "GiB"),
         ("edges.csv --method node2vec --p 0", "`p`"),

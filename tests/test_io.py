@@ -45,6 +45,17 @@ def test_ids_come_back_as_written(read):
         ),
         ("\ufeffSource;Target;Weight\r\nKöln;Bonn;0,5\r\n", ("Köln", "Bonn", 0.5), False),
         ('Source,Target,Type,Id,Label,Weight\n"x,1",y,Undirected,0,,3\n', ("x,1", "y", 3), False),
+        ("node1,node2,start,end\na,b,2001,2005\n", ("a", "b", 1), False),
+        ("Unnamed: 0,u,v\n0,1,2\n", ("1", "2", 1), False),
+        ("name,name,year\na,b,2001\n", ("a", "b", 1), False),
+        ("v,w,cost\n1,2,10\n", ("1", "2", 1), False),
+        ("date,caller,callee\n2020-01-01,1,2\n", ("1", "2", 1), False),
+        ("TF,Target\nMYC,TP53\n", ("MYC", "TP53", 1), False),
+        ("parent,child\noak,elm\n", ("oak", "elm", 1), False),
+        ("#source,target,year\na,b,2001\n", ("a", "b", 1), False),
+        ("from,to,Weight (kg)\na,b,2\n", ("a", "b", 2), False),
+        ("0 1 {'color': 'red', 'weight': 4}\n", ("0", "1", 4), False),
+        ("0 1 {}\n", ("0", "1", 1), False),
         (",source,target\n0,a,b\n", ("a", "b", 1), False),
         ("\n  a \t  b\n\n", ("a", "b", 1), False),
         ("New York, Bad Homburg, 2", ("New York", "Bad Homburg", 2), False),
@@ -77,6 +88,10 @@ def test_any_layout_of_random_edges_reads_back(read, seed):
         ("a b 1\na c heavy\n", "line 2.*not a number"),
         ("a b 1\na c\n", "line 2"),
         ("a,b\nc,\n,d\n", "line 3.*missing"),
+        ("id,friend_id,since\n1,2,2019\n", "`source` and `target`"),
+        ("% bip unweighted\n1 1\n1 2\n", "bipartite"),
+        ("gi|1 gi|2\ngi|2 gi|3\n", "`delimiter`"),
+        ("source,target\n1,2.0\n2,1.0\n", "whole numbers"),
         ("1 2 1400000000\n", "Unix times"),
         ("a;b;1,234\n", "decimals or thousands"),
         ('a,b\n"c,d\n', "quote"),
@@ -87,6 +102,12 @@ def test_any_layout_of_random_edges_reads_back(read, seed):
 def test_a_bad_file_is_refused_with_the_cause(read, content, cause):
     with pytest.raises(nre.InputError, match=cause):
         read(content)
+
+
+def test_the_ends_can_be_named(read):
+    graph = read("id,friend_id,since\n1,2,2019\n", directed=True, source="friend_id", target="id")
+    assert edges_of(graph) == [("2", "1", 1)]
+    assert "edges from friend_id to id" in graph.notes
 
 
 def test_missing_and_damaged_files_are_named(read, tmp_path):
@@ -138,11 +159,11 @@ def test_text_reads_back_bit_for_bit(tmp_path, suffix):
     assert suffix != ".csv" or "\n=" not in (tmp_path / "out.csv").read_text()
 
 
-@pytest.mark.parametrize("suffix", [".npz", ".emb"])
+@pytest.mark.parametrize("suffix", [".npz", ".emb", ".csv"])
 def test_a_truncated_file_is_a_clear_error(tmp_path, suffix):
     path = tmp_path / f"out{suffix}"
     nre.Embedding(jnp.ones((40, 4)), range(40)).save(path)
-    path.write_bytes(path.read_bytes()[:300])
+    path.write_bytes(path.read_bytes()[:-2])
     with pytest.raises(nre.InputError, match="cut short"):
         nre.load(path)
 

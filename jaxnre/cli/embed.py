@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import os
 from pathlib import Path
 from typing import get_args
 
@@ -25,6 +26,8 @@ def configure(parser: argparse.ArgumentParser, method: str) -> None:
     switch = argparse.BooleanOptionalAction
     reading.add_argument("--directed", action=switch, help="whether edges have a direction")
     reading.add_argument("--header", action=switch, help="whether the first row names the columns")
+    reading.add_argument("--source", metavar="COLUMN", help="the column in which edges start")
+    reading.add_argument("--target", metavar="COLUMN", help="the column in which edges end")
     reading.add_argument("--weighted", action=switch, dest="weight", help="whether to read weights")
     reading.add_argument("--weight", metavar="COLUMN", help="the name of the column of weights")
     reading.add_argument("--delimiter", type=_delimiter, help="one character, or 'tab'")
@@ -41,7 +44,7 @@ def _delimiter(text: str) -> str:
 def _run(options: argparse.Namespace) -> None:
     edges, output = options.edges, options.output
     check_destination(output)
-    if output.exists() and edges.exists() and output.samefile(edges):
+    if all(map(os.path.exists, (output, edges))) and output.samefile(edges):
         raise InputError(
             f"The vectors would overwrite the graph, {edges}. Choose another --output."
         )

@@ -6,11 +6,12 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import NoReturn
 
 import jax
 import platformdirs
 
-from jaxnre.base.errors import JaxnreError
+from jaxnre.base.errors import InputError, JaxnreError
 from jaxnre.cli import demo, embed
 from jaxnre.cli.settings import chosen_method
 from jaxnre.cli.terminal import say
@@ -53,8 +54,13 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
 def _parser(method: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="jaxnre", description="Turn networks into vectors.")
+    parser = _Parser(prog="jaxnre", description="Turn networks into vectors.")
     parser.add_argument("--version", action="version", version=importlib.metadata.version("jaxnre"))
     commands = parser.add_subparsers(dest="command", required=True)
 

@@ -1,6 +1,7 @@
 """A method's settings as options, read off its signature and its docstring."""
 
 import argparse
+import dataclasses
 import difflib
 import inspect
 import re
@@ -14,7 +15,7 @@ import optax
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Number, Rule, whole_number
 from jaxnre.cli.terminal import say, working
-from jaxnre.graph import Embedding, Graph
+from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.graph.compiled import Signature
 from jaxnre.io import load
 from jaxnre.methods import METHODS
@@ -66,7 +67,8 @@ def _form(name: str, rule: Rule) -> dict[str, Any]:
         return {"type": kind, "nargs": "+" if rule.vector else None, "metavar": "N"}
     if rule.choices == (False, True):
         return {"action": argparse.BooleanOptionalAction}
-    return {"choices": _OPTIMIZERS if name == "optimizer" else rule.choices}
+    choices = _OPTIMIZERS if name == "optimizer" else rule.choices
+    return {"choices": choices, "type": type(choices[0])}
 
 
 def _described(function: Callable[..., Any]) -> dict[str, str]:
@@ -100,6 +102,10 @@ def prepare(options: argparse.Namespace) -> Callable[[Graph], Embedding]:
             return function(**{name: known[name] for name in wanted if name in known})
 
     def embed(graph: Graph) -> Embedding:
+        for name in given.keys() & set(signature.embeddings):  # a text file's ids are all strings
+            by_text = {str(node): node for node in graph.ids}
+            ids = Ids(by_text.get(str(node), node) for node in given[name].ids)
+            given[name] = dataclasses.replace(given[name], ids=ids)
         if entry.takes == "graph and embedding" and "embedding" not in given:
             say(
                 f"No --embedding was given, so {options.method} starts from {_ENHANCED_BY_DEFAULT}."

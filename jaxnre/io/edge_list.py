@@ -8,14 +8,9 @@ import polars as pl
 from jaxnre.base.errors import InputError
 from jaxnre.graph import Graph, Ids
 from jaxnre.graph.edges import BadWeightError, Merge, from_rows
+from jaxnre.io.header import end_columns, plain, take_header, weight_columns
 from jaxnre.io.table import Table
 
-_SOURCE = re.compile(r"(source|src|from|start|origin|sender|head|citing)(node|vertex)?(id|name)?s?")
-_TARGET = re.compile(
-    r"(target|tgt|dst|dest|destination|to|end|receiver|recipient|tail|cited)"
-    r"(node|vertex)?(id|name)?s?"
-)
-_WEIGHT = re.compile(r"(edge|link)?(weights?|w|wt|value|strength|count|freq(uency)?|\w*score)")
 _TIMES = (3e8, 4e9), (3e11, 4e12)  # Unix seconds and milliseconds, from 1980 to 2096
 
 
@@ -24,17 +19,23 @@ def graph_from_table(
     *,
     directed: bool | None,
     header: bool | None,
+    ends: tuple[str | None, str | None],
     weight: bool | str | None,
     merge: Merge | None,
 ) -> Graph:
     """The graph that a table of edges describes. The settings are those of `read_graph`."""
     notes = [table.layout]
-    table, names = _take_header(table, header)
-    notes.append(f"header: {', '.join(names)}" if names else "no header")
-    columns = dict(zip(map(_plain, names), table.cells.columns, strict=False))
-    source, target = _end_columns(table, columns)
-    weight_column = _weight_column(table, columns, weight, (source, target))
+    table, names = take_header(table, header)
+    columns = dict(zip(map(plain, names), table.cells.columns, strict=False))
+    source, target = (table.cells.columns[k] for k in end_columns(table, names, *ends))
+    weight_column = _weight_column(table, names, weight, (source, target))
     shown = dict(zip(table.cells.columns, names or table.cells.columns, strict=True))
+    first_row = " ".join(cell or "" for cell in table.cells.row(0)[:2])[:40]
+    notes.append(
+        f"edges from {shown[source]} to {shown[target]}"
+        if names
+        else f"no header, so {first_row!r} is data"
+    )
     notes.append(f"weights from {shown[weight_column]}" if weight_column else "no weights")
     if ignored := [shown[c] for c in shown if c not in (source, target, weight_column)]:
         notes.append(f"not used: {', '.join(ignored)}")
@@ -47,8 +48,9 @@ def graph_from_table(
         f"expected a source and a target, in {table.layout}. Correct the line, start it with "
         "'# ', or set `delimiter`",
     )
-    ends = table.cells.select(source, target)
-    missing = ends[source].is_null() | ends[target].is_null()
+    pairs = table.cells.select(source, target)
+    _refuse_false_nodes(table, pairs)
+    missing = pairs[source].is_null() | pairs[target].is_null()
     table.refuse(missing & ~lone, "an id is missing. Fill it in, or delete the line")
     if not names and table.cells.width > 2 and weight is not False:
         table.refuse(
@@ -59,7 +61,7 @@ def graph_from_table(
     if lone.any():
         notes.append(f"lines with one id, read as a node without an edge: {lone.sum()}")
 
-    listed = ends.select(pl.concat_list(pl.all())).to_series().explode().drop_nulls()
+    listed = pairs.select(pl.concat_list(pl.all())).to_series().explode().drop_nulls()
     ids = listed.unique(maintain_order=True)
     table = table.rows(~lone)
     rows = table.cells.select(
@@ -76,89 +78,38 @@ def graph_from_table(
     return dataclasses.replace(graph, notes=tuple(notes))
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def _is_number(cells: pl.Series) -> pl.Series:
-    return cells.str.replace(",", ".").cast(pl.Float64, strict=False).is_not_null()
-
-
-def _take_header(table: Table, header: bool | None) -> tuple[Table, list[str]]:
-    """The rows under the header, and its names. Titles above a header go with it."""
-    if header is False:
-        return table, []
-    filled = [sum(cell is not None for cell in row) for row in table.cells.head(10).iter_rows()]
-    at = next((row for row, count in enumerate(filled) if count > 1), 0)
-    below = table._replace(cells=table.cells[at + 1 :], lines=table.lines[at + 1 :])
-    first = table.cells.row(at)
-    if not header and not _looks_like_header(first, below.cells):
-        return table, []
-    if below.cells.is_empty():
-        raise InputError(f"{table.name} holds a header and no edges. Add one edge a line.")
-    repeats = below.cells.select(
-        pl.all_horizontal(pl.nth(k).eq_missing(name) for k, name in enumerate(first))
-    )
-    if first[-1] is None:
-        table.refuse(
-            table.cells[:, -1].is_not_null(),
-            "there are more columns than the header names. Name them all, and quote ids that hold "
-            "the delimiter",
+def _refuse_false_nodes(table: Table, pairs: pl.DataFrame) -> None:
+    """Stop where ids as written would merge two nodes or split one."""
+    if any(re.match(r"\s*%\s*bip\b", line) for line in table.comments):
+        raise InputError(
+            f"{table.name} is bipartite, and numbers each side from 1. Give the sides distinct ids, "
+            "such as u1 and v1, and delete the line that says so."
         )
-    names = [name or column for name, column in zip(first, table.cells.columns, strict=True)]
-    return below.rows(~repeats.to_series()), names
-
-
-def _looks_like_header(first: tuple[str | None, ...], below: pl.DataFrame) -> bool:
-    names = [_plain(name or "") for name in first]
-    if any(map(_SOURCE.fullmatch, names)) and any(map(_TARGET.fullmatch, names)):
-        return True
-    sample = below.head(1000)
-    if sample.is_empty() or any(below[:, k].is_in(first[:2]).any() for k in range(2)):
-        return False
-    if len(first) > 2 and _WEIGHT.fullmatch(names[2]):
-        return True
-    words = ~_is_number(pl.Series(first, dtype=pl.String))
-    if words.all() and any(_is_number(column.drop_nulls()).all() for column in sample):
-        return True
-    # "gene1, gene2" names two columns, unless other ids are "gene3" and the like.
-    stem = names[0][:-1]
-    paired = len(stem) > 1 and names[1] == stem + {"1": "2", "a": "b"}.get(names[0][-1], "?")
-    return paired and not any(_plain(cell or "").startswith(stem) for cell in sample[:, 0])
-
-
-def _end_columns(table: Table, columns: dict[str, str]) -> tuple[str, str]:
-    source, target = (
-        next((column for name, column in columns.items() if role.fullmatch(name)), None)
-        for role in (_SOURCE, _TARGET)
+    floats, whole = (
+        [column.head(1000).str.contains(pattern).all() for column in pairs]
+        for pattern in (r"^\d+\.0$", r"^\d+$")
     )
-    if source and target:
-        return source, target
-    # An unnamed first column is a data frame's index, and "id" numbers the edges.
-    rest = [c for name, c in columns.items() if name not in ("column1", "id", "edgeid", "index")]
-    rest = [column for column in rest if column not in _named_weights(columns)]
-    first, second, *_ = rest if len(rest) > 1 else table.cells.columns
-    return first, second
-
-
-def _named_weights(columns: dict[str, str]) -> list[str]:
-    exact = [columns["weight"]] if "weight" in columns else []
-    return exact or [column for name, column in columns.items() if _WEIGHT.fullmatch(name)]
+    if any(floats) and any(whole) and not pairs.null_count().sum_horizontal().item():
+        raise InputError(
+            f"{table.name} writes ids like 1 in one column and like 1.0 in the other, which would "
+            "be two nodes. Save both columns as whole numbers."
+        )
 
 
 def _weight_column(
-    table: Table, columns: dict[str, str], weight: bool | str | None, ends: tuple[str, str]
+    table: Table, names: list[str], weight: bool | str | None, ends: tuple[str, str]
 ) -> str | None:
     spare = [column for column in table.cells.columns if column not in ends]
+    columns = dict(zip(map(plain, names), table.cells.columns, strict=False))
     if isinstance(weight, str):
-        if columns.get(_plain(weight)) not in spare:
+        if columns.get(plain(weight)) not in spare:
             raise InputError(
                 f"{table.name} has no column of weights named {weight!r}. Check its header."
             )
-        return columns[_plain(weight)]
+        return columns[plain(weight)]
     if weight is False:
         return None
-    named = [column for column in _named_weights(columns) if column in spare]
+    named = [column for k in weight_columns(names) if (column := table.cells.columns[k]) in spare]
     if len(named) > 1:
         raise InputError(
             f"{table.name} has several columns that could be weights. Name one as `weight`."

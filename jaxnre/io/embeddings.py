@@ -40,7 +40,7 @@ def load(path: PathLike) -> Embedding:
 def check_destination(path: Path, ids: Ids | None = None) -> None:
     """Raise now what `save` would raise later for this path and these ids."""
     suffix, folder = _suffix(path), path.resolve().parent
-    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+    if os.path.isdir(path) or not os.path.isdir(folder) or not os.access(folder, os.W_OK):
         raise InputError(
             f"Cannot write {path}. Name a file in a folder that exists and is writable."
         )

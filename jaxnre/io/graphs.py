@@ -24,6 +24,8 @@ def read_graph(
     directed: bool | None = None,
     *,
     header: bool | None = None,
+    source: str | None = None,
+    target: str | None = None,
     weight: bool | str | None = None,
     delimiter: str | None = None,
     comments: str = "#%",
@@ -42,6 +44,8 @@ def read_graph(
         directed: By default as the file declares, else undirected. A matrix is directed unless it
             is symmetric.
         header: Whether the first row names the columns.
+        source: The name of the column in which edges start.
+        target: The name of the column in which they end.
         weight: The name of the column of weights, true for the first spare column, or false.
         delimiter: One character. A space stands for any run of spaces and tabs.
         comments: A line that starts with one of these characters is a comment.
@@ -66,7 +70,9 @@ def read_graph(
             "or NetworkX and call `from_scipy` or `from_networkx`."
         )
     table = parse_table(str(path), text, delimiter, comments)
-    return graph_from_table(table, directed=directed, header=header, weight=weight, merge=merge)
+    return graph_from_table(
+        table, directed=directed, header=header, ends=(source, target), weight=weight, merge=merge
+    )
 
 
 def read_mat(path: Path) -> dict[str, Any]:

@@ -60,8 +60,9 @@ def parse_table(name: str, text: str, delimiter: str | None, comments: str) -> T
         )
         raise InputError(f"{name} holds no edges. Write one `source target` pair a line.{hint}")
 
-    sample = body["text"].head(_SAMPLE_LINES).to_list()
-    delimiter = delimiter or max(_DELIMITERS, key=lambda candidate: _fit(sample, candidate))
+    if body["text"].head(_SAMPLE_LINES).str.contains(r"\{('.*)?\}$").all():
+        body = body.with_columns(_without_attributes(body["text"]))
+    delimiter = delimiter or _delimiter(name, body["text"].head(_SAMPLE_LINES).to_list())
     if len(delimiter.encode()) != 1:
         raise InputError(f"`delimiter` must be one ASCII character, got {delimiter!r}.")
     table = Table(name, _cells(name, body["text"], delimiter), body["line"], delimiter, [])
@@ -74,6 +75,23 @@ def parse_table(name: str, text: str, delimiter: str | None, comments: str) -> T
                 f"edge set `comments` to ''; for a comment put a space after {remark.strip()[0]!r}."
             )
     return table._replace(comments=remarks["text"].head(_SAMPLE_LINES).to_list())
+
+
+def _without_attributes(lines: pl.Series) -> pl.Series:
+    """NetworkX's `write_edgelist` ends each line with a dictionary. Keep only its weight."""
+    weights = lines.str.extract(r"'weight': (?:np\.\w+\()?([^,)}]+)").fill_null("1")
+    return lines.str.replace(r"\{('.*)?\}$", "") + weights
+
+
+def _delimiter(name: str, lines: list[str]) -> str:
+    best = max(_DELIMITERS, key=lambda candidate: _fit(lines, candidate))
+    inside = rf"[^\s\"]+{re.escape(best)}[^\s\"]+"
+    if not best.isspace() and all(re.match(f"{inside} +{inside}", line) for line in lines):
+        raise InputError(
+            f"In {name}, either spaces or {_DELIMITERS[best]} could separate the columns of "
+            f"{lines[0][:80]!r}. Set `delimiter`."
+        )
+    return best
 
 
 def _split(line: str, delimiter: str) -> list[str]:

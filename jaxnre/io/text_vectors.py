@@ -50,6 +50,8 @@ def read_vectors(path: Path, suffix: str) -> Embedding:
     """Read what `write_text` wrote, or gensim's `save_word2vec_format`."""
     first, _, rest = read_text(path).partition("\n")
     try:
+        if not rest.endswith("\n"):
+            raise ValueError("the last line does not end")
         if suffix == ".csv":
             table = pl.read_csv(f"{first}\n{rest}".encode(), infer_schema=False)
             shape = (table.height, first.count(","))

@@ -1,0 +1,130 @@
+"""Finding an edge list's header, and the columns that hold the ends of its edges."""
+
+import re
+
+import polars as pl
+
+from jaxnre.base.errors import InputError
+from jaxnre.io.table import Table
+
+_TAIL = r"(node|vertex)?(id|name)?s?"
+_SOURCE, _TARGET = re.compile(f"(source|src){_TAIL}"), re.compile(f"(target|tgt|dst){_TAIL}")
+# These words can also name other things, such as the years in which a tie began and ended.
+_FROM = re.compile(f"(source|src|from|start|origin|sender|head|citing){_TAIL}")
+_TO = re.compile(f"(target|tgt|dst|dest|destination|to|end|receiver|recipient|tail|cited){_TAIL}")
+_WEIGHT = re.compile(r"(edge|link)?(weight\w*|w|wt|value|strength|count|freq(uency)?|\w*score)")
+_NOT_AN_END = re.compile(r"column1|unnamed0|index|edgeid|date|time|datetime|timestamp|year")
+_USUAL_PAIRS = {
+    tuple(pair.split("/"))
+    for pair in [
+        "u/v", "i/j", "parent/child", "child/parent", "user/friend", "user/item", "userid/friendid",
+        "userid/itemid", "follower/followee", "follower/followed", "caller/callee", "node/neighbor",
+        "node/neighbour", "subject/object", "bait/prey",
+    ]
+}  # fmt: skip
+
+
+def plain(name: str) -> str:
+    """A column's name without case or punctuation."""
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def take_header(table: Table, header: bool | None) -> tuple[Table, list[str]]:
+    """The rows under the header, and its names. Titles above a header go with it."""
+    if header is False:
+        return table, []
+    filled = [sum(cell is not None for cell in row) for row in table.cells.head(10).iter_rows()]
+    at = next((row for row, count in enumerate(filled) if count > 1), 0)
+    below = table._replace(cells=table.cells[at + 1 :], lines=table.lines[at + 1 :])
+    first = table.cells.row(at)
+    if not header and not _looks_like_header(first, below.cells):
+        return table, _commented_header(table)
+    if below.cells.is_empty():
+        raise InputError(f"{table.name} holds a header and no edges. Add one edge a line.")
+    repeats = below.cells.select(
+        pl.all_horizontal(pl.nth(k).eq_missing(name) for k, name in enumerate(first))
+    )
+    if first[-1] is None:
+        table.refuse(
+            table.cells[:, -1].is_not_null(),
+            "there are more columns than the header names. Name them all, and quote ids that hold "
+            "the delimiter",
+        )
+    names = [name or column for name, column in zip(first, table.cells.columns, strict=True)]
+    return below.rows(~repeats.to_series()), names
+
+
+def _commented_header(table: Table) -> list[str]:
+    """The names in a comment such as `# source target year`, if one fits the columns."""
+    for comment in table.comments:
+        names = re.findall(r"[^\s,;|#%]+", comment)
+        if len(names) == table.cells.width and _pair(list(map(plain, names)), _FROM, _TO):
+            return names
+    return []
+
+
+def _looks_like_header(first: tuple[str | None, ...], below: pl.DataFrame) -> bool:
+    names = [plain(name or "") for name in first]
+    usual = (names[0], names[1]) in _USUAL_PAIRS
+    if _pair(names, _FROM, _TO) or (usual and below.is_empty() and len(names[0]) > 1):
+        return True
+    sample = below.head(1000)
+    if sample.is_empty() or any(below[:, k].is_in(first[:2]).any() for k in range(2)):
+        return False
+    if len(first) > 2 and _WEIGHT.fullmatch(names[2]):
+        return True
+    if any(_SOURCE.fullmatch(name) or _TARGET.fullmatch(name) for name in names):
+        return True
+    words = ~_is_number(pl.Series(first, dtype=pl.String))
+    if words.all() and any(_is_number(column.drop_nulls()).all() for column in sample):
+        return True
+    others = [plain(cell or "") for cell in sample[:, 0]]
+    if usual:  # unless "u v" is an edge among nodes that are all letters
+        return max(map(len, [names[0], *others])) > 1
+    # "gene1, gene2" names two columns, unless other ids are "gene3" and the like.
+    return _numbered(names[0], names[1]) and not any(x.startswith(names[0][:-1]) for x in others)
+
+
+def _is_number(cells: pl.Series) -> pl.Series:
+    return cells.str.replace(",", ".").cast(pl.Float64, strict=False).is_not_null()
+
+
+def _numbered(first: str, second: str) -> bool:
+    return len(first) > 2 and second == first[:-1] + {"1": "2", "a": "b"}.get(first[-1], "?")
+
+
+def _pair(names: list[str], *roles: re.Pattern[str]) -> list[int]:
+    """The first column that fits each role, or nothing unless every role is filled."""
+    found = [
+        next((k for k, name in enumerate(names) if role.fullmatch(name)), -1) for role in roles
+    ]
+    return found if min(found) >= 0 else []
+
+
+def end_columns(table: Table, header: list[str], *chosen: str | None) -> list[int]:
+    """The positions of the source's and the target's column."""
+    names = list(map(plain, header))
+    if any(chosen):
+        ends = [names.index(plain(name)) for name in chosen if name and plain(name) in names]
+        if len(set(ends)) < 2:
+            known = ", ".join(header) or "none, as it has no header"
+            raise InputError(f"Name two columns of {table.name} as `source` and `target`: {known}.")
+        return ends
+    rest = [k for k, name in enumerate(names) if not _NOT_AN_END.fullmatch(name)]
+    rest = [k for k in rest if not _WEIGHT.fullmatch(names[k]) or (names[k] == "w" and k < 2)]
+    numbered = [[k, k + 1] for k in rest if k + 1 in rest and _numbered(names[k], names[k + 1])]
+    if ends := _pair(names, _SOURCE, _TARGET) or next(iter(numbered), _pair(names, _FROM, _TO)):
+        return ends
+    if len(rest) > 2 and names[rest[0]] == "id":
+        raise InputError(
+            f"In {table.name}, {header[rest[0]]!r} could number the edges or name their sources. "
+            "Name the two ends as `source` and `target`."
+        )
+    return rest[:2] if len(rest) > 1 else [0, 1]
+
+
+def weight_columns(header: list[str]) -> list[int]:
+    """The positions of the columns that are named like weights."""
+    names = list(map(plain, header))
+    exact = [k for k, name in enumerate(names) if name == "weight"]
+    return exact or [k for k, name in enumerate(names) if _WEIGHT.fullmatch(name)]
