@@ -40,6 +40,8 @@ class Status(enum.IntEnum):
     DIVERGED = 2
     NOT_FINITE = 3
     BAD_SETTING = 4
+    SERIES_DIVERGED = 5
+    INNER_PEAK = 6
 
     def unless(self, condition: ArrayLike) -> Array:
         """`OK` where the condition holds, this status elsewhere."""
@@ -53,9 +55,11 @@ _EXPLANATIONS = {
         "the result is not finite. Check for NaN and negative weights, and rescale weights or "
         "settings that are too large for float32"
     ),
-    Status.BAD_SETTING: (
-        "a setting is outside its range. An order cannot exceed `max_order`, and Katz's `decay` "
-        "must be below 1 / spectral radius"
+    Status.BAD_SETTING: "a traced setting is outside its range, or an order exceeds `max_order`",
+    Status.SERIES_DIVERGED: "Katz's series diverges. Keep `decay` below 1 / spectral radius",
+    Status.INNER_PEAK: (
+        "the polynomial peaks inside the spectrum, where no eigenpairs were computed. Use "
+        "`weights` that are not negative, or raise `dim`"
     ),
 }
 

@@ -24,20 +24,23 @@ _INT32_END = 2**31
 
 @dataclasses.dataclass(frozen=True)
 class Number:
-    """A finite number within bounds, or a vector of them."""
+    """A number within bounds, or a vector of them."""
 
     wanted: str
     low: float = -math.inf
-    high: float = math.inf  # never included
+    high: float = math.inf
     low_included: bool = True
+    high_included: bool = False
     integer: bool = False
     vector: bool = False
+    per_node: bool = False  # one number or a vector
     static: bool = False
 
     def allows(self, value: Any) -> Any:
         """Whether a value, traced or not, is in range."""
         above = value >= self.low if self.low_included else value > self.low
-        return (above & (value < float(self.high)) & (abs(value) < math.inf)).all()
+        below = value <= float(self.high) if self.high_included else value < float(self.high)
+        return (above & below & (value > -math.inf)).all()
 
     def clean(self, name: str, value: Any) -> Any:
         """Check a value and give it the one type for which the function is compiled."""
@@ -49,7 +52,9 @@ class Number:
             )
         array = np.asarray(value) if concrete else jnp.asarray(value)
         valid = array.dtype.kind in ("iu" if self.integer else "iuf")
-        valid = valid and array.ndim == self.vector and array.size > 0
+        valid = (
+            valid and array.ndim in (self.vector, self.vector or self.per_node) and array.size > 0
+        )
         if valid and concrete:
             with np.errstate(over="ignore"):
                 valid = self.allows(array) and self.allows(array.astype(dtype))
@@ -94,6 +99,11 @@ Fraction = Annotated[ArrayLike, Number("between 0 and 1, exclusive", 0, 1, low_i
 StaticFraction = Annotated[
     float, Number("between 0 and 1, exclusive", 0, 1, low_included=False, static=True)
 ]
+Share = Annotated[ArrayLike, Number("from 0 to 1", 0, 1, high_included=True)]
+Horizon = Annotated[ArrayLike, Number("a time of 0 or more", 0, high_included=True)]
+Rates = Annotated[ArrayLike, Number("finite and not negative", 0, per_node=True)]
+Chances = Annotated[ArrayLike, Number("from 0 to 1", 0, 1, high_included=True, per_node=True)]
+Mixture = Annotated[Any, Number("a vector of finite weights, none negative", 0, vector=True)]
 Coefficients = Annotated[Any, Number("a non-empty vector of finite numbers", vector=True)]
 
 

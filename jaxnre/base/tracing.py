@@ -39,6 +39,11 @@ def add_at(table: Array, rows: ArrayLike, values: ArrayLike) -> Array:
     return table.at[rows].add(values, mode="drop", wrap_negative_indices=False)
 
 
+def set_at(table: Array, rows: ArrayLike, values: ArrayLike) -> Array:
+    """`table.at[rows].set(values)`, where rows out of range, -1 included, are left out."""
+    return table.at[rows].set(values, mode="drop", wrap_negative_indices=False)
+
+
 def running_sum(values: Array) -> Array:
     """`jnp.cumsum` of a vector of integers. On a CPU a plain loop compiles and runs faster."""
 

@@ -1,6 +1,21 @@
-"""Random walks, edges and negatives."""
+"""Random walks, cascades, edges and negatives."""
 
+from jaxnre.sampling.cascades import Cascades, cascade_sampler, cascades
 from jaxnre.sampling.edges import edge_sampler, edges, negatives
+from jaxnre.sampling.layers import cross_layer_sampler, cross_layer_walks
+from jaxnre.sampling.outbreaks import infection_times
 from jaxnre.sampling.walks import walk_sampler, walks
 
-__all__ = ["edge_sampler", "edges", "negatives", "walk_sampler", "walks"]
+__all__ = [
+    "Cascades",
+    "cascade_sampler",
+    "cascades",
+    "cross_layer_sampler",
+    "cross_layer_walks",
+    "edge_sampler",
+    "edges",
+    "infection_times",
+    "negatives",
+    "walk_sampler",
+    "walks",
+]

@@ -65,6 +65,11 @@ class ArcTable:
         before_row = take(jnp.pad(running, (1, 0)), take(graph.offsets, sources))
         return cls(graph.offsets, graph.targets, running - before_row, depth)
 
+    @property
+    def num_arcs(self) -> Array:
+        """The number of live arcs."""
+        return self.offsets[-1]
+
     def row(self, nodes: Array) -> tuple[Array, Array]:
         """Where each node's arcs start and end. A node of -1 has none."""
         return take(self.offsets, jnp.maximum(nodes, 0)), take(self.offsets, nodes + 1)

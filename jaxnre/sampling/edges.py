@@ -37,7 +37,7 @@ class EdgeSampler:
     @property
     def mean_degree(self) -> Array:
         """Arcs per node."""
-        return self.arcs.offsets[-1] / self.num_nodes
+        return self.arcs.num_arcs / self.num_nodes
 
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
         """The arcs with these indices in the corpus."""

@@ -9,11 +9,12 @@ and starts its next walk when one ends.
 from typing import NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxnre.base.bits import Stream, below
-from jaxnre.base.tracing import take
+from jaxnre.base.tracing import set_at, take
 from jaxnre.graph import Graph
 from jaxnre.sampling.arcs import ArcTable
 
@@ -87,10 +88,9 @@ def second_order_walks(
         moves = (total > 0) & (accepted | goes_back | (lanes.previous < 0))
         moves = active & moves
         cursor = lanes.cursor + moves
-        walks = lanes.walks.at[jnp.where(moves, cursor, -1)].set(
-            proposal, mode="drop", wrap_negative_indices=False
-        )
-        walk, position = lax.div(cursor, walk_length), lax.rem(cursor, walk_length)
+        walks = set_at(lanes.walks, jnp.where(moves, cursor, -1), proposal)
+        length = np.int32(walk_length)
+        walk, position = lax.div(cursor, length), lax.rem(cursor, length)
         ends = (total == 0) | (position == walk_length - 1)
         walk = jnp.minimum(walk + num_lanes, count)
         return _Lanes(

@@ -1,5 +1,7 @@
 """Random walks."""
 
+from typing import Protocol
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -17,9 +19,21 @@ from jaxnre.sampling.second_order import Bias, second_order_walks
 _WALKERS = 2**15  # that advance together
 
 
-def first_order_walks(stream: Stream, arcs: ArcTable, starts: Array, walk_length: int) -> Array:
+class Steps(Protocol):
+    """A pytree that says where a walk goes next."""
+
+    @property
+    def num_arcs(self) -> Array: ...
+
+    def step(self, nodes: Array, word: Array, second_word: Array) -> Array:
+        """A successor of each node, decided by two random words, or -1 if it has none."""
+
+
+def first_order_walks(stream: Stream, arcs: Steps, starts: Array, walk_length: int) -> Array:
     """Walks whose every step follows an arc in proportion to its weight."""
     count = len(starts)
+    if count == 0:
+        return jnp.zeros((0, walk_length), jnp.int32)
     num_groups = ceil_div(count, _WALKERS)
     size = min(16 * ceil_div(count, 16 * num_groups), count)  # whole vector registers
 
@@ -28,7 +42,7 @@ def first_order_walks(stream: Stream, arcs: ArcTable, starts: Array, walk_length
         walkers = first + jnp.arange(size, dtype=jnp.int32)
 
         def step(nodes: Array, turn: Array) -> tuple[Array, Array]:
-            return arcs.step(nodes, stream.words(walkers, turn)[0]), nodes
+            return arcs.step(nodes, *stream.words(walkers, turn)), nodes
 
         _, steps = lax.scan(step, take(starts, walkers), jnp.arange(walk_length))
         return lax.dynamic_update_slice_in_dim(walks, steps.T, first, 0)
@@ -36,8 +50,8 @@ def first_order_walks(stream: Stream, arcs: ArcTable, starts: Array, walk_length
     return lax.fori_loop(0, num_groups, walk_group, jnp.zeros((count, walk_length), jnp.int32))
 
 
-def _walk(stream: Stream, arcs: ArcTable, bias: Bias | None, starts: Array, length: int) -> Array:
-    if bias is None:
+def _walk(stream: Stream, arcs: Steps, bias: Bias | None, starts: Array, length: int) -> Array:
+    if bias is None or not isinstance(arcs, ArcTable) or len(starts) == 0:
         return first_order_walks(stream, arcs, starts, length)
     return lax.cond(
         bias.neutral,
@@ -88,8 +102,6 @@ def _walks(
     key: Array, graph: Graph, starts: Array, walk_length: Size, p: Positive, q: Positive
 ) -> Array:
     require_floats(3 * len(starts) * walk_length, "Holding these walks", "Ask for fewer at a time")
-    if len(starts) == 0:
-        return jnp.zeros((0, walk_length), jnp.int32)
     arcs = ArcTable.of(graph)
     starts = jnp.where((starts >= 0) & (starts < graph.num_nodes), starts, -1)
     return _walk(Stream.of(key), arcs, Bias.of(graph, arcs, p, q), starts, walk_length)
@@ -110,11 +122,17 @@ def checked_rows(graph: Graph, rows: ArrayLike, name: str) -> Array:
     return array.astype(np.int32)  # type: ignore[return-value]
 
 
+def shuffled_starts(stream: Stream, indices: Array, num_nodes: int) -> Array:
+    """Where a corpus's sequences start, if each pass visits the nodes in a new random order."""
+    size = jnp.asarray(num_nodes, indices.dtype)
+    return stream.shuffled(lax.rem(indices, size), num_nodes, lax.div(indices, size))
+
+
 @pytree
 class WalkSampler:
     """Walks for `training.fit_tables`. Each pass starts one at every node, in random order."""
 
-    arcs: ArcTable
+    arcs: Steps
     bias: Bias | None
     num_nodes: int = static()
     num_sequences: int = static()
@@ -123,12 +141,11 @@ class WalkSampler:
     @property
     def mean_degree(self) -> Array:
         """Arcs per node."""
-        return self.arcs.offsets[-1] / self.num_nodes
+        return self.arcs.num_arcs / self.num_nodes
 
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
         """The walks with these indices in the corpus. `turn` differs between calls."""
-        passes, position = lax.div(indices, self.num_nodes), lax.rem(indices, self.num_nodes)
-        starts = stream.shuffled(position, self.num_nodes, passes)
+        starts = shuffled_starts(stream, indices, self.num_nodes)
         return _walk(stream.fork(turn), self.arcs, self.bias, starts, self.length)
 
 

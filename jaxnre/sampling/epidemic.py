@@ -1,0 +1,76 @@
+"""The epidemic models, as every sampler sees them."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from jaxnre.base.errors import InputError
+from jaxnre.base.settings import Chances, Horizon, Rates
+from jaxnre.base.tracing import pytree, static, take
+from jaxnre.graph import Graph
+
+_CERTAIN = 30.0  # a hazard that no random word escapes
+
+
+@pytree
+class Epidemic:
+    """Each arc of an infected node fires after an exponential wait, unless the node recovers first.
+
+    Independent cascades fit the same mould: every node is infectious for one unit of time, an arc's
+    hazard makes it fire within that unit with the chance asked for, and infections take effect at
+    the next whole time.
+
+    Attributes:
+        strengths: Each node's infection rate or, if `discrete`, its probability.
+        recovery_rates: One per node. Unused if `discrete`.
+        horizon: Nothing is infected after this time.
+        discrete: Whether this is the independent cascade model.
+    """
+
+    strengths: Array
+    recovery_rates: Array
+    horizon: Array
+    discrete: bool = static()
+
+    @classmethod
+    def of(
+        cls,
+        graph: Graph,
+        infection_rate: Rates,
+        recovery_rate: Rates,
+        probability: Chances | None = None,
+        horizon: Horizon | None = None,
+    ) -> "Epidemic":
+        """SIR or, if `probability` is given, independent cascades."""
+
+        def per_node(name: str, values: Rates) -> Array:
+            if jnp.shape(values) not in ((), (graph.num_nodes,)):
+                raise InputError(
+                    f"`{name}` must be one number, or one for each of the {graph.num_nodes} nodes, "
+                    f"got {jnp.size(values)}. To sweep over values, use `jax.vmap`."
+                )
+            return jnp.broadcast_to(jnp.asarray(values, jnp.float32), graph.num_nodes)
+
+        limit = jnp.asarray(jnp.inf if horizon is None else horizon, jnp.float32)
+        recovery = per_node("recovery_rate", recovery_rate)
+        if probability is None:
+            return cls(per_node("infection_rate", infection_rate), recovery, limit, False)
+        return cls(per_node("probability", probability), recovery, jnp.floor(limit), True)
+
+    def hazards(self, nodes: Array, weights: Array) -> Array:
+        """The rates at which arcs of these weights fire, from these nodes."""
+        rates = take(self.strengths, nodes) * weights
+        if self.discrete:
+            return jnp.minimum(-jnp.log1p(-jnp.minimum(rates, 1)), _CERTAIN)
+        return rates
+
+    def periods(self, nodes: Array, word: Array) -> Array:
+        """For how long these nodes stay infectious."""
+        if self.discrete:
+            return jnp.ones(word.shape, jnp.float32)
+        return waits(word, take(self.recovery_rates, nodes))
+
+
+def waits(word: Array, rates: Array) -> Array:
+    """Exponential waiting times from random words. At rate 0 the wait never ends."""
+    uniform = (word >> 1).astype(jnp.int32).astype(jnp.float32) * 2.0**-31 + 2.0**-32
+    return jnp.where(rates > 0, jnp.abs(jnp.log(uniform)) / rates, jnp.inf)

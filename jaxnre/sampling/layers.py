@@ -1,0 +1,103 @@
+"""Walks across several graphs on the same nodes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from jaxnre.base.bits import Stream
+from jaxnre.base.errors import InputError
+from jaxnre.base.settings import Mixture, Size
+from jaxnre.base.tracing import is_concrete, pytree
+from jaxnre.graph import Graph, Ids, compiled
+from jaxnre.sampling.arcs import ArcTable
+from jaxnre.sampling.walks import WalkSampler, checked_rows, first_order_walks
+
+
+@pytree
+class Layers:
+    """Several tables of arcs, and how often a step uses each."""
+
+    tables: tuple[ArcTable, ...]
+    mixing: Array
+
+    @property
+    def num_arcs(self) -> Array:
+        """The mean over the layers, as they are used."""
+        counts = jnp.array([table.num_arcs for table in self.tables], jnp.float32)
+        return jnp.sum(counts * self.mixing) / self.mixing.sum()
+
+    def step(self, nodes: Array, word: Array, second_word: Array) -> Array:
+        """A step in one of the layers where each node has arcs, or -1 if it has none."""
+        steps = jnp.stack([table.step(nodes, word) for table in self.tables])
+        shares = jnp.maximum(self.mixing / self.mixing.sum(), 1e-20)[:, None] * (steps >= 0)
+        ends = jnp.cumsum(shares, axis=0)
+        level = ((second_word >> 9).astype(jnp.float32) + 0.5) * 2.0**-23 * ends[-1]
+        chosen = jnp.sum(ends[:-1] < level, axis=0, keepdims=True)
+        return jnp.take_along_axis(steps, chosen, axis=0)[0]
+
+
+def cross_layer_walks(
+    key: Array,
+    layers: Sequence[Graph],
+    starts: ArrayLike,
+    *,
+    mixing: Mixture | None = None,
+    walk_length: Size = 80,
+) -> Array:
+    """Walks whose every step picks a layer, then follows one of its arcs by weight.
+
+    A change of layer adds nothing to a walk. A layer in which the node has no arc is passed over,
+    and a layer of weight 0 is used only if no other has one.
+
+    Args:
+        key: Decides the walks.
+        layers: Graphs with the same ids in the same order.
+        starts: Rows, not ids.
+        mixing: One weight per layer; by default all alike. Traced.
+        walk_length: The number of nodes in a walk, its start included.
+
+    Returns:
+        Rows, of shape `(len(starts), walk_length)`, with -1 after a dead end.
+    """
+    sampler = cross_layer_sampler(layers, mixing=mixing, num_walks=1, walk_length=walk_length)
+    return _walks(key, sampler, checked_rows(layers[0], starts, "starts"))
+
+
+@compiled
+def _walks(key: Array, sampler: WalkSampler, starts: Array) -> Array:
+    starts = jnp.where((starts >= 0) & (starts < sampler.num_nodes), starts, -1)
+    return first_order_walks(Stream.of(key), sampler.arcs, starts, sampler.length)
+
+
+def cross_layer_sampler(
+    layers: Sequence[Graph],
+    *,
+    mixing: Mixture | None = None,
+    num_walks: Size = 10,
+    walk_length: Size = 80,
+) -> WalkSampler:
+    """A corpus of `num_walks` of `cross_layer_walks` from every node, for `fit_tables`."""
+    if not isinstance(layers, list | tuple) or {type(layer) for layer in layers} != {Graph}:
+        raise InputError("`layers` must be a list of one or more graphs.")
+    sizes = [layer.num_nodes for layer in layers]
+    if len(set(sizes)) > 1:
+        raise InputError(f"The layers have {sizes} nodes. Build them all with the same `ids`.")
+    if len({layer.ids for layer in layers} - {Ids(range(sizes[0]))}) > 1:
+        raise InputError("The layers' ids differ, or their order. Build them with the same `ids`.")
+    weights: Any = np.ones(len(layers)) if mixing is None else mixing
+    if np.shape(weights) != (len(layers),) or (is_concrete(weights) and not np.any(weights)):
+        raise InputError(f"`mixing` must hold {len(layers)} weights, one a layer, not all zero.")
+    return _sampler([layer.anonymous() for layer in layers], weights, num_walks, walk_length)
+
+
+@compiled
+def _sampler(
+    layers: list[Graph], mixing: Mixture, num_walks: Size, walk_length: Size
+) -> WalkSampler:
+    n = layers[0].num_nodes
+    arcs = Layers(tuple(map(ArcTable.of, layers)), mixing)
+    return WalkSampler(arcs, None, n, n * num_walks, walk_length)
