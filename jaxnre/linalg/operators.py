@@ -146,10 +146,7 @@ class Dense(Operator):
         return Dense(self.matrix, not self.transposed)
 
     def apply(self, block: Array) -> Array:
-        if not self.transposed:
-            return dot(self.matrix, block)
-        # The barriers keep XLA from turning this back into its slower transposed product.
-        return lax.optimization_barrier(dot(lax.optimization_barrier(block.T), self.matrix)).T
+        return dot(self.dense(), block)
 
     def columns(self, start: ArrayLike, width: int) -> Array:
         panel = lax.dynamic_slice_in_dim(self.matrix, start, width, axis=1 - self.transposed)

@@ -5,7 +5,6 @@ A panel is contiguous and fits in cache, which a sparse product with the whole m
 
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.typing import ArrayLike
 
 from jaxnre.base.tracing import ceil_div
 from jaxnre.graph import Graph
@@ -20,13 +19,19 @@ def of(graph: Graph) -> Array:
     return zeros.at[panel, graph.sources, column].add(graph.weights)
 
 
-def multiply(operator: Operator, panels: Array, *, unless: ArrayLike = False) -> Array:
+def multiply(operator: Operator, panels: Array) -> Array:
     """The product with a square operator, in place under `jit`."""
 
     def update(index: Array, panels: Array) -> Array:
         return lax.dynamic_update_index_in_dim(panels, operator.apply(panels[index]), index, 0)
 
-    return lax.fori_loop(0, jnp.where(unless, 0, len(panels)), update, panels)
+    return lax.fori_loop(0, len(panels), update, panels)
+
+
+def split(matrix: Array) -> Array:
+    """A plain matrix as panels, the last filled with zeros."""
+    filled = jnp.pad(matrix, ((0, 0), (0, -matrix.shape[1] % PANEL_WIDTH)))
+    return filled.reshape(len(matrix), -1, PANEL_WIDTH).swapaxes(0, 1)
 
 
 def joined(panels: Array) -> Array:

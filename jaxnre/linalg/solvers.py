@@ -148,7 +148,7 @@ def subspace_svd(
         tolerance: Stop once a product raises the sum of the values by less than this share.
     """
     operator = as_operator(matrix)
-    width = 16 * ceil_div(dim + 8, 16)
+    width = 8 * ceil_div(dim + 8, 8)
     require_floats(
         4 * width * sum(operator.shape), f"Finding {dim:,} singular vectors", "Lower `dim`"
     )

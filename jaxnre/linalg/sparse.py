@@ -4,6 +4,7 @@ Rows are cut into tiles of a few arcs, and a tile's gathers are unrolled into on
 that sum, so the gathered rows are never written out, as they are for `segment_sum`.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -16,7 +17,7 @@ from jaxnre.graph.compiled import compiled
 from jaxnre.graph.graph import Graph, segment_ids
 from jaxnre.linalg.operators import Operator
 
-_CHUNK_FLOATS = 2**20  # tile sums held at a time
+_CHUNK_FLOATS = 2**18  # tile sums held at a time
 
 
 class Tiles(NamedTuple):
@@ -126,6 +127,17 @@ class Sparse(Operator):
         if self.transposed_tiles is None:
             return self
         return Sparse(self.transposed_tiles, self.tiles, self.size)
+
+    def scaled(self, left: Array, right: Array, function: Callable[[Array], Array]) -> "Sparse":
+        """`function(left[i] * A[i, j] * right[j])`, for a function that keeps 0 at 0."""
+
+        def rescale(tiles: Tiles, by_row: Array, by_column: Array) -> Tiles:
+            scales = take(by_row, tiles.rows)[:, None] * take(by_column, tiles.columns)
+            return tiles._replace(weights=function(tiles.weights * scales))
+
+        return Sparse(
+            rescale(self.tiles, left, right), rescale(self.T.tiles, right, left), self.size
+        )
 
     def apply(self, block: Array) -> Array:
         return _compiled_product(self.tiles, self.T.tiles, block)

@@ -8,6 +8,7 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.bits import Stream
 from jaxnre.base.tracing import safe_power
+from jaxnre.linalg import panels
 from jaxnre.linalg.chebyshev import Filter
 from jaxnre.linalg.operators import Operator, dot
 
@@ -37,7 +38,7 @@ def iterate(
 
     def multiply(factor: Operator, before: Subspace) -> Subspace:
         image = factor.apply(before.basis)
-        basis, values, rotation = _tall_svd(image)
+        basis, values, rotation = tall_svd(image)
         # What the product adds to a vector's known length is orthogonal to the old subspace.
         residuals = safe_power(jnp.sum(image**2, axis=0) - before.values**2, 0.5)
         growth = _growth(before.values[:dim], values[:dim])
@@ -65,7 +66,8 @@ def positive_eigenpairs(
     def turn(state: tuple[Array, ...]) -> tuple[Array, ...]:
         basis, before, edge, _, turns = state
         damping = Filter((edge - 1) / 2, (edge + 1) / 2, jnp.where(turns, _DEGREE, _FIRST_DEGREE))
-        basis, filtered, _ = _tall_svd(damping.apply(matrix, basis))
+        images = lax.map(lambda panel: damping.apply(matrix, panel), panels.split(basis))
+        basis, filtered, _ = tall_svd(panels.joined(images)[:, :dim])
         values = jnp.where(filtered > 1, damping.invert(filtered), 0)
         edge = jnp.maximum(edge, 0.99 * values[-1])
         return basis, values, edge, _growth(before, values), turns + 1
@@ -92,7 +94,7 @@ def _growth(before: Array, after: Array) -> Array:
     return jnp.abs(after - before).sum() * safe_power(after.sum(), -1)
 
 
-def _tall_svd(block: Array) -> tuple[Array, Array, Array]:
+def tall_svd(block: Array) -> tuple[Array, Array, Array]:
     """The SVD of a tall matrix, through the Gram matrix of its columns scaled to length 1."""
     gram = dot(block.T, block)
     inverse_lengths = safe_power(jnp.diag(gram), -0.5)

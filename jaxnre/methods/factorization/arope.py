@@ -46,7 +46,7 @@ def arope(
 def polynomial_svd(spectrum: Eigenpairs, weights: Coefficients, *, dim: Size) -> SVD:
     """The SVD of a polynomial of a symmetric matrix, from `eigh(..., which="ends")` of that matrix.
 
-    The status is `BAD_SETTING` if the polynomial peaks between the two ends, where the eigenvalues
+    The status is `INNER_PEAK` if the polynomial peaks between the two ends, where the eigenvalues
     that were not computed lie.
     """
 
@@ -63,7 +63,7 @@ def polynomial_svd(spectrum: Eigenpairs, weights: Coefficients, *, dim: Size) ->
     if count < n:
         between = jnp.linspace(spectrum.values[-2], spectrum.values[-1], 256)
         missed = jnp.abs(polynomial(between)).max() > 1.001 * values[-1] + RANK_CUTOFF * values[0]
-        status = jnp.where(missed, Status.BAD_SETTING, status)
+        status = jnp.where(missed, Status.INNER_PEAK, status)
     return SVD(
         left, values, left * signs, jnp.take(spectrum.residuals, chosen, mode="clip"), status
     )

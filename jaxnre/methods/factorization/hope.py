@@ -45,8 +45,10 @@ def hope(
     matrix = getattr(proximities, proximity)(graph, *settings)
     symmetric = not graph.directed and proximity != "rooted_pagerank"
     found = linalg.svd(key, matrix, dim // 2, symmetric=symmetric, tolerance=tolerance)
-    vectors = jnp.pad(jnp.hstack(found.factors()), ((0, 0), (0, dim % 2)))
+    vectors = jnp.pad(
+        jnp.hstack(found.factors()) * (graph.total_degrees > 0)[:, None], ((0, 0), (0, dim % 2))
+    )
     status = found.status
     if proximity == "katz" and decay is not None:
-        status = jnp.where(converges(matrix), status, Status.BAD_SETTING)
+        status = jnp.where(converges(matrix), status, Status.SERIES_DIVERGED)
     return Embedding(vectors, graph.ids, status=status, scale_widths=(dim // 2, dim // 2))

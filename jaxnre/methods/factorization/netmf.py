@@ -49,15 +49,16 @@ def netmf(
         dim: The width of the vectors.
         window: The longest step T. Traced; a sweep shares the eigenpairs.
         num_negatives: The shift b. Traced.
-        rank: The number of eigenpairs, or `None` for the exact sum always.
+        rank: The number of eigenpairs, or, for the exact sum always, `None` or the node count.
         max_order: An upper bound on `window`. Optional, even if that is traced.
-        tolerance: See `linalg.subspace_svd`.
+        tolerance: See `linalg.subspace_svd`. The SVD that starts from eigenpairs gets five times
+            it.
     """
     require_dense(graph, 1, "NetMF")
     normalized, n = proximity.normalized_adjacency(graph), graph.num_nodes
     half, usable = None, None
     if rank is not None and rank < n and graph.capacity > _SPARSE_DEGREE * n:
-        half, usable = _low_rank_root(key, normalized, window, rank, tolerance)
+        half, usable = _low_rank_root(key, graph, normalized, window, rank, tolerance)
         if is_concrete(usable):  # then only one route needs compiling
             half, usable = half if usable else None, None
     return _embed(key, graph, normalized, half, usable, window, num_negatives, dim, tolerance)
@@ -65,14 +66,13 @@ def netmf(
 
 @compiled
 def _low_rank_root(
-    key: Array, normalized: Operator, window: Order, rank: Size, tolerance: Fraction
+    key: Array, graph: Graph, normalized: Operator, window: Order, rank: Size, tolerance: Fraction
 ) -> tuple[Array, Array]:
     """H with `H H^T` near the mean of the powers, and whether it can stand in for that."""
     values, vectors, settled = positive_eigenpairs(key, normalized, rank, tolerance / 2)
     means = proximity.mean_power(Diagonal(values), window) @ jnp.ones_like(values)
-    return vectors * safe_power(means, 0.5), settled & jnp.greater(window, 1) & (
-        values[-1] < _SLOW_DECAY
-    )
+    worthwhile = jnp.greater(window, 1) & (graph.num_arcs > _SPARSE_DEGREE * graph.num_nodes)
+    return vectors * safe_power(means, 0.5), worthwhile & settled & (values[-1] < _SLOW_DECAY)
 
 
 @compiled
@@ -96,7 +96,9 @@ def _embed(
         else:
             low_rank = functools.partial(positive_log_gram, scale @ half)
             matrix = low_rank() if usable is None else lax.cond(usable, low_rank, exact)
-            guess = linalg.normalize(half)
+            # This guess is close enough that two products classify as well as more.
+            guess, loosened = linalg.normalize(half), jnp.minimum(5 * tolerance, 0.5)
+            tolerance = loosened if usable is None else jnp.where(usable, loosened, tolerance)
         return linalg.subspace_svd(
             key, matrix, dim, guess=guess, symmetric=True, tolerance=tolerance
         )
