@@ -6,6 +6,7 @@ row's best time over jaxnre's. Run nothing else meanwhile.
 
 import argparse
 import statistics
+import zlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -34,6 +35,17 @@ def returns(results: list[np.ndarray], data: nre.Dataset) -> str:
     return f"{100 * np.mean(results[0][:, 2:] == results[0][:, :-2]):.2f}% turn back"
 
 
+def infections(results: list[np.ndarray], data: nre.Dataset) -> str:
+    """How many infections a run simulates, and when they happen on average."""
+    times = np.concatenate([result[np.isfinite(result)] for result in results])
+    return f"{len(times) // len(results):,} infections, mean time {times.mean():.3f}"
+
+
+def checksum(results: list[np.ndarray], data: nre.Dataset) -> str:
+    """Equal for equal counts."""
+    return f"CRC {zlib.crc32(np.ascontiguousarray(results[0], np.int64).data):08x}"
+
+
 class Job(NamedTuple):
     """jaxnre, then those that it is compared with."""
 
@@ -48,7 +60,7 @@ def ours(function: str, runs: int = 3, **settings: Any) -> Contender:
 
 
 def peer(label: str, function: str, runs: int = 1, **settings: Any) -> Contender:
-    """A contender from `peers.py`. Those that take minutes run once."""
+    """A contender from `peers.py`."""
     return Contender(label, "peers", function, settings, runs)
 
 
@@ -80,7 +92,14 @@ JOBS = {
     ),
     "walks": walks(1, 1, peer_runs=6),
     **{f"walks_{p}_{q}": walks(p, q) for p in (0.25, 4) for q in (0.25, 4)},
-    "deepwalk": Job([ours("method", name="deepwalk"), peer(PECANPY, "pecanpy")]),
+    "outbreaks": Job([ours("outbreaks", 4), peer("EoN", "outbreaks")], infections),
+    "cascades": Job([ours("cascades")], infections),
+    "graphlets": Job(
+        [ours("graphlets"), peer("orca-graphlets", "graphlets")],
+        checksum,
+        lambda: nre.datasets.load("airports_europe"),
+    ),
+    "deepwalk": Job([ours("method", name="deepwalk"), peer(PECANPY, "pecanpy", 3)]),
     "deepwalk_200k": Job(
         [ours("method", 2, name="deepwalk", num_walks=2), peer(PECANPY, "pecanpy", num_walks=2)],
         load=lambda: nre.block_model(jax.random.key(0), 200_000),

@@ -52,5 +52,36 @@ def arope_sweep(adjacency: Any, count: int) -> Run:
     return run
 
 
+def outbreaks(adjacency: Any) -> Run:
+    """A whole SIR outbreak from each of the first 64 nodes, at rates 0.1 and 1."""
+    graph, sources = nre.from_scipy(adjacency), np.arange(64)
+    return lambda seed: np.asarray(
+        nre.sampling.infection_times(jax.random.key(seed), graph, sources)
+    )
+
+
+def cascades(adjacency: Any) -> Run:
+    """Five SI cascades of 80 nodes from every node."""
+    graph = nre.from_scipy(adjacency)
+    sources = np.tile(np.arange(graph.num_nodes), 5)
+
+    def run(seed: int) -> Any:
+        found = nre.sampling.cascades(jax.random.key(seed), graph, sources, max_size=80)
+        return np.asarray(found.times)
+
+    return run
+
+
+def graphlets(adjacency: Any) -> Run:
+    """All 73 orbits."""
+    graph = nre.from_scipy(adjacency)
+    return lambda seed: nre.graphlet_degrees(graph)
+
+
 if __name__ == "__main__":
-    serve({f.__name__: f for f in (method, walks, eigenpairs, arope_sweep)})
+    serve(
+        {
+            f.__name__: f
+            for f in (method, walks, eigenpairs, arope_sweep, outbreaks, cascades, graphlets)
+        }
+    )

@@ -2,8 +2,10 @@
 # requires-python = "==3.11.*"
 # dependencies = [
 #     "ensmallen==0.8.98",  # the two later builds crash on a CPU without AVX-512
+#     "eon==2.0",
 #     "gensim==4.4.0",
 #     "numpy<2",
+#     "orca-graphlets==0.1.4",
 #     "pecanpy==2.0.9",
 #     "scikit-learn",
 # ]
@@ -114,5 +116,37 @@ def eigenpairs(adjacency: Any, dtype: str = "float64", tolerance: float = 0) -> 
     return lambda seed: eigsh(matrix, 128, tol=tolerance)[0]
 
 
+def outbreaks(adjacency: Any) -> Run:
+    """EoN's `fast_SIR` from each of the first 64 nodes: a line of infection times for each."""
+    import EoN
+    import networkx
+
+    graph = networkx.from_scipy_sparse_array(adjacency)
+
+    def run(seed: int) -> Any:
+        rng = np.random.default_rng(seed)
+        runs = [EoN.fast_SIR(graph, 0.1, 1.0, initial_infecteds=[k], rng=rng) for k in range(64)]
+        times = np.full((64, len(graph)), np.inf)
+        for row, (moments, susceptible, *_) in zip(times, runs, strict=True):
+            infections = np.append(0, moments[1:][np.diff(susceptible) < 0])
+            row[: len(infections)] = infections
+        return times
+
+    return run
+
+
+def graphlets(adjacency: Any) -> Run:
+    """`orca-graphlets`, a Python port that is many times slower than ORCA itself."""
+    from orca import orca_nodes
+
+    edges = np.transpose(scipy.sparse.triu(adjacency, 1).nonzero())
+    return lambda seed: orca_nodes(edges, adjacency.shape[0], graphlet_size=5)
+
+
 if __name__ == "__main__":
-    serve({f.__name__: f for f in (pecanpy, grape_walks, netmf, grarep, eigenpairs)})
+    serve(
+        {
+            f.__name__: f
+            for f in (pecanpy, grape_walks, netmf, grarep, eigenpairs, outbreaks, graphlets)
+        }
+    )

@@ -27,6 +27,15 @@ from jaxnre.graph import (
 )
 from jaxnre.io import load, read_graph, save
 from jaxnre.methods import DirectionDropped
+from jaxnre.methods.epidemics.epiem import epiem
+from jaxnre.methods.epidemics.epirep import epirep
+from jaxnre.methods.epidemics.spreading import (
+    epidemic_communities,
+    influence,
+    spread_labels,
+    spreading_rate,
+    vulnerability,
+)
 from jaxnre.methods.factorization.adjacency_svd import adjacency_pca, adjacency_svd
 from jaxnre.methods.factorization.arope import arope
 from jaxnre.methods.factorization.embed import embed
@@ -35,10 +44,13 @@ from jaxnre.methods.factorization.hope import hope
 from jaxnre.methods.factorization.laplacian_eigenmaps import laplacian_eigenmaps
 from jaxnre.methods.factorization.netmf import netmf
 from jaxnre.methods.factorization.neu import neu
+from jaxnre.methods.roles.cl_walk import cl_walk
+from jaxnre.methods.roles.spae import spae
 from jaxnre.methods.walks.deepwalk import deepwalk
 from jaxnre.methods.walks.line import line
 from jaxnre.methods.walks.node2vec import node2vec
 from jaxnre.methods.walks.walklets import walklets
+from jaxnre.proximity import graphlet_degrees
 
 __all__ = [
     "ComputationError",
@@ -56,17 +68,23 @@ __all__ = [
     "adjacency_svd",
     "arope",
     "block_model",
+    "cl_walk",
     "datasets",
     "deepwalk",
     "embed",
+    "epidemic_communities",
+    "epiem",
+    "epirep",
     "evaluate",
     "from_arcs",
     "from_edges",
     "from_jraph",
     "from_networkx",
     "from_scipy",
+    "graphlet_degrees",
     "grarep",
     "hope",
+    "influence",
     "join_labels",
     "karate_club",
     "laplacian_eigenmaps",
@@ -82,7 +100,11 @@ __all__ = [
     "ring",
     "sampling",
     "save",
+    "spae",
+    "spread_labels",
+    "spreading_rate",
     "star",
     "training",
+    "vulnerability",
     "walklets",
 ]

@@ -17,11 +17,18 @@ from jaxnre.methods import METHODS
 from tests.graphs import KEY, SMALL, gram, random_adjacency
 
 DIM = 12
-QUICK = {"embed", "deepwalk"}
-SMALL_BUDGET = {"num_walks": 4, "walk_length": 12, "samples_per_node": 50}
+QUICK = {"embed", "deepwalk", "epiem", "spae"}
+SMALL_BUDGET = {
+    "num_walks": 4,
+    "walk_length": 12,
+    "samples_per_node": 50,
+    "num_runs": 4,
+    "max_size": 8,
+}
 IDS = [f"node {k}" for k in range(30)]
 ADJACENCY = random_adjacency(30, 6)
 GRAPH = nre.from_scipy(ADJACENCY, ids=IDS)
+ROLES = nre.proximity.role_features(nre.graphlet_degrees(GRAPH, size=4))  # prepared for `jit`
 
 
 @pytest.fixture(
@@ -41,6 +48,8 @@ def run(name, key=KEY, graph=GRAPH, **settings):
     known = SMALL_BUDGET | {"key": key, "graph": graph, "dim": DIM}
     if METHODS[name].takes == "graph and embedding":
         known["embedding"] = jax.random.normal(key, (graph.num_nodes, DIM))
+    if "roles" in wanted and isinstance(graph.offsets, jax.core.Tracer):
+        known["roles"] = ROLES if graph.num_nodes == 30 else jnp.ones((graph.num_nodes, 15))
     return function(**{k: v for k, v in known.items() if k in wanted} | settings)
 
 
@@ -113,6 +122,13 @@ def test_awkward_graphs_give_finite_vectors(name, graph):
     vectors = run(name, graph=graph).vectors
     assert vectors.shape == (graph.num_nodes, DIM)
     assert np.isfinite(vectors).all()
+
+
+def test_it_runs_with_64_bit_types_switched_on(name):
+    with jax.enable_x64():
+        vectors = run(name, graph=nre.from_scipy(ADJACENCY)).vectors
+    assert vectors.dtype == jnp.float32
+    assert np.any(vectors)
 
 
 def test_weights_are_used(name):

@@ -2,8 +2,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, normalized_mutual_info_score
 
 import jaxnre as nre
 from jaxnre import evaluate
@@ -69,3 +70,18 @@ def test_a_sweep_is_scored_member_by_member_and_noise_scores_at_chance():
 def test_labels_of_the_wrong_length_are_refused():
     with pytest.raises(nre.InputError, match="600 vectors"):
         evaluate.node_classification(KEY, FEATURES, LABELS[:-1])
+
+
+def test_kmeans_is_as_tight_as_scikit_learns():
+    clusters = np.asarray(evaluate.kmeans(KEY, FEATURES, 5))
+    error = sum(
+        np.sum((x := FEATURES[clusters == k]) ** 2) - len(x) * np.sum(x.mean(0) ** 2)
+        for k in range(5)
+    )
+    assert error < 1.01 * KMeans(5, n_init=10, random_state=0).fit(FEATURES).inertia_
+
+
+def test_nmi_matches_scikit_learn_on_the_labelled_nodes():
+    clusters, labels = FEATURES.argmax(axis=1), FEATURES[:, :4].argmax(axis=1) - 1
+    expected = normalized_mutual_info_score(labels[labels >= 0], clusters[labels >= 0])
+    assert evaluate.nmi(clusters, labels) == pytest.approx(expected, abs=1e-5)

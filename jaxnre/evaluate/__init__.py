@@ -7,12 +7,15 @@ from jaxnre.evaluate.classification import (
     split_nodes,
     top_k_labels,
 )
+from jaxnre.evaluate.clustering import kmeans, nmi
 from jaxnre.evaluate.logistic import fit_logistic
 
 __all__ = [
     "Scores",
     "f1_scores",
     "fit_logistic",
+    "kmeans",
+    "nmi",
     "node_classification",
     "split_nodes",
     "top_k_labels",

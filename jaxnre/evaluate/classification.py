@@ -15,6 +15,7 @@ from jaxnre.base.tracing import is_concrete, pytree, static
 from jaxnre.evaluate.logistic import fit_logistic, with_intercept
 from jaxnre.graph import Embedding, Ids, compiled, join_labels
 from jaxnre.graph.compiled import checked
+from jaxnre.graph.labels import membership
 from jaxnre.linalg import dot
 
 
@@ -70,7 +71,7 @@ def split_nodes(
     key: Array, labels: ArrayLike, *, train_ratio: StaticFraction = 0.1, num_splits: Size = 10
 ) -> tuple[Array, Array]:
     """Random training and test rows, one split a line. Nodes without a label are in neither."""
-    labelled = np.flatnonzero(_membership(labels).any(axis=1))
+    labelled = np.flatnonzero(membership(labels).any(axis=1))
     num_train = int(train_ratio * len(labelled) + 1e-6)
     if not 0 < num_train < len(labelled):
         raise InputError(
@@ -116,7 +117,7 @@ def node_classification(
             raise InputError(f"Vectors must have one row per node, got shape {vectors.shape}.")
         embedding = Embedding(vectors, Ids(range(vectors.shape[-2])))
     embedding.check()
-    member = _membership(join_labels(embedding.ids, labels) if hasattr(labels, "items") else labels)
+    member = membership(join_labels(embedding.ids, labels) if hasattr(labels, "items") else labels)
     if len(member) != len(embedding.ids):
         raise InputError(
             f"There are {len(embedding.ids)} vectors but labels for {len(member)} nodes. Give one "
@@ -151,21 +152,3 @@ def _score(
     micro, macro, fitted = (x.reshape(*vectors.shape[:-2], len(train)) for x in results)
     failed = (status[..., None] != 0) | (fitted != 0)
     return Scores(jnp.where(failed, jnp.nan, micro), jnp.where(failed, jnp.nan, macro)), fitted
-
-
-def _membership(labels: Any) -> np.ndarray:
-    """Labels as a boolean matrix of nodes by classes."""
-    if not is_concrete(labels):
-        raise InputError(
-            "Labels decide the sizes of the splits. Close over them; do not trace them."
-        )
-    labels = np.asarray(labels.toarray() if hasattr(labels, "toarray") else labels)
-    if labels.ndim == 2 and labels.shape[1] > 1 and np.isin(labels, (0, 1)).all():
-        return np.asarray(labels != 0)
-    if labels.ndim == 0 or labels.size != len(labels):
-        raise InputError(
-            f"Labels must be one class per node or a matrix of 0 and 1, got shape {labels.shape}."
-        )
-    labels = labels.ravel()
-    known = labels >= 0 if labels.dtype.kind in "if" else np.ones(len(labels), bool)
-    return np.asarray(labels[:, None] == np.unique(labels[known]))

@@ -76,7 +76,10 @@ def from_edges(
 
 
 def _columns(edges: Any) -> list[Any]:
-    if hasattr(edges, "shape"):
+    columns: list[Any]
+    if hasattr(edges, "columns"):  # a data frame, whose columns each keep their type
+        columns = [np.asarray(edges[name]) for name in edges.columns]
+    elif hasattr(edges, "shape"):
         columns = list(np.asarray(edges).T) if len(edges.shape) == 2 else []
         if (
             len(columns) == 3

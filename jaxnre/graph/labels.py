@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
 
 from jaxnre.base.errors import InputError
+from jaxnre.base.tracing import is_concrete, set_at
 from jaxnre.graph.graph import Graph
 from jaxnre.graph.ids import Ids
 
@@ -52,3 +54,45 @@ def join_labels(ids: Ids, labels: Mapping[Any, Any] | Iterable[tuple[Any, Any]])
     if member.sum(axis=1).max() > 1:
         return member
     return np.where(member.any(axis=1), member.argmax(axis=1), -1).astype(np.int32)
+
+
+def membership(labels: Any) -> np.ndarray:
+    """Labels as a boolean matrix of nodes by classes."""
+    if not is_concrete(labels):
+        raise InputError("Labels decide the sizes of arrays. Close over them; do not trace them.")
+    labels = np.asarray(labels.toarray() if hasattr(labels, "toarray") else labels)
+    if labels.ndim == 2 and labels.shape[1] > 1 and np.isin(labels, (0, 1)).all():
+        return np.asarray(labels != 0)
+    if labels.ndim == 0 or labels.size != len(labels):
+        raise InputError(
+            f"Labels must be one class per node or a matrix of 0 and 1, got shape {labels.shape}."
+        )
+    labels = labels.ravel()
+    known = labels >= 0 if labels.dtype.kind in "if" else np.ones(len(labels), bool)
+    return np.asarray(labels[:, None] == np.unique(labels[known]))
+
+
+def training_labels(ids: Ids, labels: Any, train: Any = None) -> Any:
+    """A boolean matrix of nodes by classes, in which only the training nodes have labels.
+
+    Args:
+        ids: The graph's ids.
+        labels: As in `Dataset.labels`, or by id. Only a boolean matrix can be traced.
+        train: Rows or a mask, traced or not. By default every labelled node is for training.
+    """
+    labels = join_labels(ids, labels) if hasattr(labels, "items") else labels
+    member = labels if not is_concrete(labels) and labels.ndim == 2 else membership(labels)
+    if len(member) != len(ids):
+        raise InputError(
+            f"There are {len(ids)} nodes but labels for {len(member)}. Give one label per row, "
+            "with -1 for none, or a mapping from ids to labels."
+        )
+    if train is None:
+        return member != 0
+    chosen = np.asarray(train) if is_concrete(train) else train
+    is_mask = chosen.dtype == bool and chosen.shape == (len(ids),)
+    is_rows = chosen.dtype.kind in "iu" and chosen.ndim == 1
+    if not is_mask and (not is_rows or (is_concrete(chosen) and np.any(chosen // len(ids)))):
+        raise InputError("`train` must be rows, or a mask of them. For ids, use `graph.ids.rows`.")
+    mask = chosen if is_mask else set_at(jnp.zeros(len(ids), bool), chosen, True)
+    return (member != 0) & mask[:, None]

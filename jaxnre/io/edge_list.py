@@ -82,8 +82,8 @@ def _refuse_false_nodes(table: Table, pairs: pl.DataFrame) -> None:
     """Stop where ids as written would merge two nodes or split one."""
     if any(re.match(r"\s*%\s*bip\b", line) for line in table.comments):
         raise InputError(
-            f"{table.name} is bipartite, and numbers each side from 1. Give the sides distinct ids, "
-            "such as u1 and v1, and delete the line that says so."
+            f"{table.name} is bipartite, and numbers each side from 1. Give the sides distinct "
+            "ids, such as u1 and v1, and delete the line that says so."
         )
     floats, whole = (
         [column.head(1000).str.contains(pattern).all() for column in pairs]

@@ -26,7 +26,12 @@ class DirectionDropped(UserWarning):
 
 
 def method(
-    *, staged: bool = False, undirected: bool = False, order: str = "", needs_bound: bool = False
+    *,
+    staged: bool = False,
+    undirected: bool = False,
+    order: str = "",
+    needs_bound: bool = False,
+    prepare: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
 ) -> Callable[[Recipe[P]], Recipe[P]]:
     """Turn a recipe into a method.
 
@@ -42,6 +47,7 @@ def method(
         undirected: The recipe uses A + A^T for a directed graph, and the caller is warned.
         order: The traced setting that the recipe's static `max_order` bounds.
         needs_bound: Whether `max_order` decides a shape. It then defaults to the concrete order.
+        prepare: Host preparation. It sees the arguments, ids included, and gives those to replace.
     """
 
     def decorate(recipe: Recipe[P]) -> Recipe[P]:
@@ -73,6 +79,8 @@ def method(
             graph = arguments["graph"]
             for name in signature.embeddings:
                 arguments[name] = _aligned(name, arguments[name], graph)
+            if prepare:
+                arguments |= prepare(arguments)
             if order:
                 arguments["max_order"] = _bound(order, arguments, needs_bound)
             if undirected and graph.directed:

@@ -32,7 +32,8 @@ def require_dense(graph: Graph, count: int, name: str) -> None:
 
 def from_svd(graph: Graph, factorization: SVD) -> Embedding:
     """`U S^1/2` as the vectors and `V S^1/2` as their context."""
-    vectors, context = factorization.factors()
+    linked = (graph.total_degrees > 0)[:, None]  # the other rows hold only rounding
+    vectors, context = (factor * linked for factor in factorization.factors())
     return Embedding(vectors, graph.ids, context, factorization.status)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from jaxnre.graph import Embedding
+from jaxnre.methods.epidemics.epiem import epiem
+from jaxnre.methods.epidemics.epirep import epirep
 from jaxnre.methods.factorization.adjacency_svd import adjacency_pca, adjacency_svd
 from jaxnre.methods.factorization.arope import arope
 from jaxnre.methods.factorization.embed import embed
@@ -13,6 +15,8 @@ from jaxnre.methods.factorization.hope import hope
 from jaxnre.methods.factorization.laplacian_eigenmaps import laplacian_eigenmaps
 from jaxnre.methods.factorization.netmf import netmf
 from jaxnre.methods.factorization.neu import neu
+from jaxnre.methods.roles.cl_walk import cl_walk
+from jaxnre.methods.roles.spae import spae
 from jaxnre.methods.walks.deepwalk import deepwalk
 from jaxnre.methods.walks.line import line
 from jaxnre.methods.walks.node2vec import node2vec
@@ -49,5 +53,9 @@ METHODS = {
         Entry(node2vec, "walks"),
         Entry(line, "walks"),
         Entry(walklets, "walks"),
+        Entry(epirep, "epidemics"),
+        Entry(epiem, "epidemics"),
+        Entry(spae, "roles"),
+        Entry(cl_walk, "roles"),
     ]
 }

@@ -1,6 +1,7 @@
 """Proximity matrices, as lazy operators. `.dense()` writes one out."""
 
 from jaxnre.proximity.cells import cells
+from jaxnre.proximity.graphlets import graphlet_degrees
 from jaxnre.proximity.matrices import (
     adamic_adar,
     adjacency,
@@ -11,6 +12,7 @@ from jaxnre.proximity.matrices import (
     transition_power,
 )
 from jaxnre.proximity.pmi import PositiveLog, log_pmi
+from jaxnre.proximity.roles import guided, role_features, role_layer, role_similarity
 from jaxnre.proximity.series import katz, mean_power, path_growth, polynomial, rooted_pagerank
 
 __all__ = [
@@ -19,12 +21,17 @@ __all__ = [
     "adjacency",
     "cells",
     "common_neighbours",
+    "graphlet_degrees",
+    "guided",
     "katz",
     "log_pmi",
     "mean_power",
     "normalized_adjacency",
     "path_growth",
     "polynomial",
+    "role_features",
+    "role_layer",
+    "role_similarity",
     "rooted_pagerank",
     "row_sums",
     "transition",

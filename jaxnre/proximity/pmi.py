@@ -17,7 +17,7 @@ _TILE = 1024
 
 def positive_log(entries: Array) -> Array:
     """`log(max(entries, 1))`, where 1 plus rounding counts as 1."""
-    return jnp.log(jnp.where(entries <= 1 + 4e-6, 1, entries))
+    return jnp.log(jnp.where(entries <= 1 + 5e-5, 1, entries))
 
 
 def positive_log_gram(rows: Array) -> Array:

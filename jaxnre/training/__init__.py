@@ -1,6 +1,6 @@
 """Objectives, and the optax loop that trains embedding tables on them."""
 
-from jaxnre.training.objectives import Objective, cbow, pairs, skip_gram
+from jaxnre.training.objectives import Objective, cbow, pairs, prefixes, skip_gram
 from jaxnre.training.tables import Progress, Sampler, State, Trainer, fit_tables
 from jaxnre.training.updates import Optimizer, is_elementwise, update_rows
 
@@ -15,6 +15,7 @@ __all__ = [
     "fit_tables",
     "is_elementwise",
     "pairs",
+    "prefixes",
     "skip_gram",
     "update_rows",
 ]

@@ -20,7 +20,8 @@ import numpy as np
 from jax import Array
 
 from jaxnre.base.bits import Stream, below
-from jaxnre.base.settings import Positive, Size
+from jaxnre.base.errors import InputError
+from jaxnre.base.settings import Length, Positive, Size
 from jaxnre.base.tracing import ceil_div, pytree, running_sum, safe_power, static, take
 from jaxnre.graph.compiled import checked
 from jaxnre.graph.graph import segment_ids
@@ -29,6 +30,7 @@ _NUM_SCORED = 8  # shared tokens that are scored as negatives
 _NUM_SHARED = 128  # those, and others that only pin down the mean negative
 _LOSS_SLOTS = 16
 _LANES = 8
+_MAX_WINDOW = 512
 _NOISE_POWER = 0.75
 _MAX_UNROLLED = 24  # up to this block size, a fused sum beats a CPU's batched matrix product
 
@@ -42,6 +44,7 @@ class Slots(NamedTuple):
     end: Array
     positives: Array  # the total weight of a slot's positive pairs
     noise: Array  # a slot's weight as a negative, 1 on average
+    reach: Array | None  # the weight of the pairs that use its input, if that is not `positives`
 
 
 class Batch(NamedTuple):
@@ -63,14 +66,16 @@ class Batches(NamedTuple):
 
 @pytree
 class Objective:
-    """Which pairs of a sequence are positives. Build one with `skip_gram`, `cbow` or `pairs`.
+    """Which pairs of a sequence are positives. Build one with a function of this module.
 
     Attributes:
         num_negatives: The weight of negatives per unit of positives.
-        block_weights: Entry (i, j) weighs the pair of slots i and j of one block. Symmetric.
+        block_weights: Entry (i, j) weighs the pair of slots i and j of one block. It is
+            symmetric or, if `pooled`, says how much input j counts for output i.
         stride: Neighbours in a block are this far apart in their sequence.
         pooled: Whether an output is scored against the mean of its inputs, or against each.
-        paired: Whether a sequence is one input and one output, or tokens that serve as both.
+        paired: Whether a sequence is one input and its outputs, or tokens that serve as both.
+        aligned: Whether each sequence gets a block of its own, from the block's first slot.
     """
 
     num_negatives: Any
@@ -78,6 +83,7 @@ class Objective:
     stride: int = static(default=1)
     pooled: bool = static(default=False)
     paired: bool = static(default=False)
+    aligned: bool = static(default=False)
 
     @property
     def block_size(self) -> int:
@@ -92,7 +98,12 @@ class Objective:
     def tokens(self, sequences: Array) -> tuple[Array, Array]:
         """The input and the output rows, one sequence a line."""
         if self.paired:
-            return sequences[:, :1], sequences[:, 1:]
+            outputs = sequences[:, 1:]
+            return jnp.broadcast_to(sequences[:, :1], outputs.shape), outputs
+        if self.aligned:
+            if sequences.shape[1] != self.block_size:
+                raise InputError(f"Give this objective the sampler's length, {sequences.shape[1]}.")
+            return sequences, sequences
         spare = -sequences.shape[1] % self.stride
         sequences = jnp.pad(sequences, ((0, 0), (0, spare)), constant_values=-1)
         strands = sequences.reshape(len(sequences), -1, self.stride).swapaxes(1, 2)
@@ -113,7 +124,10 @@ class Objective:
         num_batches = ceil_div(inputs.size + block - 1, width)
         words, _ = stream.words(jnp.arange(num_batches * _NUM_SHARED + 1))
         phase = below(words[-1], jnp.int32(block)).astype(jnp.int32)
-        starts = jnp.pad(running_sum(jnp.sum(outputs >= 0, axis=1, dtype=jnp.int32)), (1, 0))
+        room = lengths = jnp.sum(outputs >= 0, axis=1, dtype=jnp.int32)
+        if self.aligned:
+            room, phase = block * (lengths > 1).astype(jnp.int32), jnp.int32(0)
+        starts = jnp.pad(running_sum(room), (1, 0))
         owners = segment_ids(starts, inputs.size)
         num_used = ceil_div(starts[-1] + phase, width)
 
@@ -124,16 +138,18 @@ class Objective:
         position = block_start + slot
         filled = (position >= 0) & (position < starts[-1]) & (batch < num_used)
         owner = take(owners, position)
-        first, end = (
-            filled * jnp.clip(take(starts, owner + k) - block_start, 0, block) for k in (0, 1)
-        )
+        bounds = take(starts, owner), take(starts, owner) + take(lengths, owner)
+        filled &= position < bounds[1]
+        first, end = (filled * jnp.clip(bound - block_start, 0, block) for bound in bounds)
         token = owner * inputs.shape[1] + position - take(starts, owner)
         inputs, outputs = (jnp.where(filled, take(x.ravel(), token), -1) for x in (inputs, outputs))
-        sums = jnp.asarray(np.pad(np.cumsum(self.weights, axis=1), ((0, 0), (1, 0))).ravel())
-        positives = take(sums, slot * (block + 1) + end) - take(sums, slot * (block + 1) + first)
-        noise = filled * jnp.maximum(take(counts, outputs), 1.0) ** (_NOISE_POWER - 1)
+        positives = _row_sums(self.weights, slot, first, end)
+        reach = _row_sums(self.weights.T, slot, first, end) if self.aligned else None
+        noise = filled * jnp.maximum(take(counts, outputs).astype(jnp.float32), 1) ** (
+            _NOISE_POWER - 1
+        )
         noise *= num_used * width * safe_power(noise.sum(), -1)
-        slots = Slots(inputs, outputs, first, end, positives, noise)
+        slots = Slots(inputs, outputs, first, end, positives, noise, reach)
 
         shared = below(words[:-1], num_used * width).astype(jnp.int32).reshape(num_batches, -1)
         return Batches(slots, shared, num_used)
@@ -141,8 +157,8 @@ class Objective:
     def batch(self, batches: Batches, index: Array) -> Batch:
         """One of the batches."""
         block, chosen = self.block_size, take(batches.shared, index)
-        slots = Slots(*(take(x, index) for x in batches.slots))
-        shared = Slots(*(take(x.ravel(), chosen) for x in batches.slots))
+        slots = jax.tree.map(lambda x: take(x, index), batches.slots)
+        shared = jax.tree.map(lambda x: take(x.ravel(), chosen), batches.slots)
         if not self.pooled:
             return Batch(slots, shared, shared.inputs[:, None], jnp.ones((len(chosen), 1), "f4"))
         pooling = _in_sequence(take(jnp.asarray(self.weights), chosen % block), shared)
@@ -191,8 +207,9 @@ class Objective:
 
     def loads(self, slots: Slots) -> tuple[Array, Array]:
         """The expected weight of the pairs that move each slot's input row, and its output row."""
-        negatives = self.num_negatives * self.weights.sum() / self.block_size * slots.noise
-        return slots.positives * (1 + self.num_negatives), slots.positives + negatives
+        negatives = self.num_negatives * float(self.weights.sum() / self.block_size) * slots.noise
+        reach = slots.positives if slots.reach is None else slots.reach
+        return reach * (1 + self.num_negatives), slots.positives + negatives
 
 
 def _recentred(shared: Array) -> Array:
@@ -204,6 +221,13 @@ def _recentred(shared: Array) -> Array:
     own = np.eye(_NUM_SCORED, _NUM_SHARED)
     mixing = own - (scored - own) / (_NUM_SCORED - 1) + (1 - own) / (_NUM_SHARED - 1)
     return jnp.asarray(mixing, jnp.float32) @ shared
+
+
+def _row_sums(weights: np.ndarray, rows: np.ndarray, first: Array, end: Array) -> Array:
+    """The sums of `weights[rows, first:end]`."""
+    sums = np.pad(np.cumsum(weights, axis=1), ((0, 0), (1, 0)))
+    flat, offsets = jnp.asarray(sums.ravel()), rows * sums.shape[1]
+    return take(flat, offsets + end) - take(flat, offsets + first)
 
 
 def _in_sequence(weights: Array | np.ndarray, slots: Slots) -> Array:
@@ -249,6 +273,8 @@ def _total(terms: list[Array]) -> Array:
 
 def _window_weights(window: int) -> tuple[tuple[float, ...], ...]:
     """Weights that give offset r the expected weight (window - r + 1) / window."""
+    if window > _MAX_WINDOW:
+        raise InputError(f"`window` must be at most {_MAX_WINDOW}, got {window}.")
     block = max(window + 1, 4)
     offsets = np.abs(np.subtract.outer(np.arange(block), np.arange(block)))
     wanted = np.where(offsets > 0, np.maximum(window - offsets + 1, 0) / window, 0)
@@ -273,5 +299,12 @@ def cbow(*, window: Size = 10, num_negatives: Positive = 5.0, stride: Size = 1) 
 
 @checked
 def pairs(*, num_negatives: Positive = 5.0) -> Objective:
-    """In sequences of two rows, the first predicts the second."""
+    """The first token of a sequence predicts each of the others: an edge, or a cascade's source."""
     return Objective(num_negatives, ((1.0,),), paired=True)
+
+
+@checked
+def prefixes(*, length: Length, num_negatives: Positive = 5.0) -> Objective:
+    """The mean of all the earlier tokens predicts the next, in sequences of at most `length`."""
+    weights = np.tri(length, k=-1) / np.maximum(np.arange(length), 1)[:, None]
+    return Objective(num_negatives, tuple(map(tuple, weights.tolist())), pooled=True, aligned=True)

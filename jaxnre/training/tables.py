@@ -38,6 +38,7 @@ _MIN_ROUNDS = 16
 _MAX_STEP_TOKENS = 2**10
 _NODES_PER_STEP_TOKEN = 8
 _ADAPTIVE_RATE = 0.01
+_SPREAD = 0.26  # starting vectors of length 0.15; shorter ones take long to leave zero
 _DAMPING = 0.5
 _FINAL_DECAY = 0.004
 
@@ -52,7 +53,8 @@ class Sampler(Protocol):
     @property
     def length(self) -> int: ...
     @property
-    def mean_degree(self) -> ArrayLike: ...
+    def mean_degree(self) -> ArrayLike:
+        """Among about how many nodes a node's samples are shared."""
 
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
         """Sequences of rows, padded with -1. Only `turn` and `indices` differ by round."""
@@ -102,9 +104,13 @@ class Trainer:
         if self.optimizer is not optax.sgd:
             return _ADAPTIVE_RATE
         sampler = self.sampler
-        length = 1 if self.objective.paired else sampler.length
+        length = sampler.length - self.objective.paired
         visits = sampler.num_sequences * length / sampler.num_nodes
-        return jnp.clip(6.4 * jnp.clip(sampler.mean_degree, 2, 64) ** 0.5 / visits, 0.005, 0.4)
+        if self.objective.paired or self.objective.aligned:
+            visits /= (sampler.length - 1) ** 0.5  # a cascade's later nodes each say less
+        return jnp.clip(
+            6.4 * jnp.clip(jnp.float32(sampler.mean_degree), 2, 64) ** 0.5 / visits, 0.005, 0.4
+        )
 
     @property
     def round_size(self) -> int:
@@ -137,7 +143,11 @@ class Trainer:
             raise InputError(
                 f"`init` must have shape {(n, dim)}, got {init.vectors.shape}. Set `dim`."
             )
-        inputs = Stream.of(key).noise((n, dim), -(2**30)) / dim if init is None else init.vectors
+        inputs = (
+            Stream.of(key).noise((n, dim), -(2**30)) * _SPREAD / dim**0.5
+            if init is None
+            else init.vectors
+        )
         outputs = 0 * inputs if init is None or init.context is None else init.context
         zeros = jnp.zeros(n, jnp.float32)
         tables = tuple(
@@ -160,6 +170,7 @@ class Trainer:
         steps = jnp.arange(len(batches.shared))
         done = (state.round + steps / jnp.maximum(batches.num_used, 1)) / self.num_rounds
         decays = jnp.where(steps < batches.num_used, jnp.maximum(1 - done, _FINAL_DECAY), 0)
+        decays = decays.astype(jnp.float32)
 
         def descend(step: Array, carry: tuple[Tables, Array]) -> tuple[Tables, Array]:
             tables, tally = carry

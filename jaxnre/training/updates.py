@@ -12,7 +12,7 @@ from jax.extend.core import jaxprs_in_params
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Static
-from jaxnre.base.tracing import add_at, take
+from jaxnre.base.tracing import add_at, set_at, take
 
 Optimizer = Annotated[Callable[[Any], optax.GradientTransformation], Static()]
 
@@ -81,7 +81,7 @@ def update_rows(
     def write_back(whole: Array, part: Array) -> Array:
         if not per_row(whole):
             return part
-        return whole.at[rows].set(part, mode="drop", wrap_negative_indices=False)
+        return set_at(whole, rows, part)
 
     rows, slots = jnp.unique(rows, return_inverse=True, size=len(rows), fill_value=-1)
     gradients = add_at(jnp.zeros_like(gradients), slots, gradients)

@@ -1,0 +1,1 @@
+"""Methods that see a graph through epidemics on it."""

@@ -1,0 +1,83 @@
+"""EpiRep."""
+
+import dataclasses
+from typing import Literal
+
+import optax
+from jax import Array
+
+from jaxnre import sampling, training
+from jaxnre.base.settings import Chances, Horizon, Length, Positive, Rates, Size
+from jaxnre.graph import Embedding, Graph
+from jaxnre.methods.decorator import method
+from jaxnre.training import Optimizer, Progress
+
+
+@method(staged=True)
+def epirep(
+    key: Array,
+    graph: Graph,
+    *,
+    dim: Size = 128,
+    objective: Literal["cbow", "skip_gram"] = "cbow",
+    view: Literal["both", "infectiousness", "vulnerability"] = "both",
+    num_runs: Size = 80,
+    max_size: Length = 10,
+    infection_rate: Rates = 1.0,
+    recovery_rate: Rates = 0.0,
+    probability: Chances | None = None,
+    horizon: Horizon | None = None,
+    num_negatives: Positive = 5.0,
+    learning_rate: Positive | None = None,
+    optimizer: Optimizer = optax.sgd,
+    progress: Progress | None = None,
+) -> Embedding:
+    """Learn vectors from the order in which epidemics reach the nodes (after Shi et al., 2019).
+
+    With "cbow", the mean of the nodes infected so far predicts the next. With "skip_gram", the
+    source predicts each node that it reaches. The predicting table is infectiousness, and the
+    predicted one vulnerability. The paper's equations were not available, so both objectives, the
+    sum of the tables and all defaults are our reconstruction.
+
+    Args:
+        key: Decides the cascades and the starting vectors.
+        graph: Any graph.
+        dim: The width of the vectors.
+        objective: See above.
+        view: Which table is `vectors`, with the other as `context`, or "both" for their sum.
+        num_runs: Cascades from each node.
+        max_size: Nodes per cascade, at most.
+        infection_rate: See `sampling.infection_times`, as for the next three. Traced.
+        recovery_rate: 0 is SI. Traced.
+        probability: If given, the model is independent cascades. Traced.
+        horizon: The time at which a cascade ends. Traced.
+        num_negatives: As in `deepwalk`, like the settings below.
+        learning_rate: Traced.
+        optimizer: A function from the learning rate to an optax optimizer.
+        progress: Called with the rounds done and the rounds in all.
+    """
+    cascades = sampling.cascade_sampler(
+        graph,
+        num_runs=num_runs,
+        infection_rate=infection_rate,
+        recovery_rate=recovery_rate,
+        probability=probability,
+        horizon=horizon,
+        max_size=max_size,
+    )
+    fitted = training.fit_tables(
+        key,
+        cascades,
+        training.prefixes(length=cascades.length, num_negatives=num_negatives)
+        if objective == "cbow"
+        else training.pairs(num_negatives=num_negatives),
+        dim=dim,
+        learning_rate=learning_rate,
+        optimizer=optimizer,
+        progress=progress,
+    )
+    if view == "infectiousness" or fitted.context is None:
+        return fitted
+    if view == "vulnerability":
+        return dataclasses.replace(fitted, vectors=fitted.context, context=fitted.vectors)
+    return dataclasses.replace(fitted, vectors=fitted.vectors + fitted.context, context=None)

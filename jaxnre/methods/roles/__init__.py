@@ -1,0 +1,1 @@
+"""Methods that blend where a node is with what role it plays."""

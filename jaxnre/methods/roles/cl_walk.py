@@ -1,0 +1,78 @@
+"""CL-Walk."""
+
+from typing import Any, Literal
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array
+
+from jaxnre import proximity, sampling, training
+from jaxnre.base.settings import Length, Positive, Share, Size
+from jaxnre.graph import Embedding, Graph
+from jaxnre.methods.decorator import method
+from jaxnre.methods.roles.preparation import with_roles
+from jaxnre.training import Optimizer, Progress
+
+
+@method(staged=True, prepare=with_roles)
+def cl_walk(
+    key: Array,
+    graph: Graph,
+    *,
+    dim: Size = 128,
+    balance: Share = 0.02,
+    num_neighbours: Size = 10,
+    size: Literal[4, 5] = 4,
+    roles: Any = None,
+    labels: Any = None,
+    train: Any = None,
+    guidance: Positive = 4.0,
+    objective: Literal["skip_gram", "cbow"] = "skip_gram",
+    num_walks: Size = 10,
+    walk_length: Length = 80,
+    window: Size = 10,
+    num_negatives: Positive = 5.0,
+    learning_rate: Positive | None = None,
+    optimizer: Optimizer = optax.sgd,
+    progress: Progress | None = None,
+) -> Embedding:
+    """Walk along edges and between nodes of like role (after Shi et al., 2021).
+
+    The paper's equations were not available, so the role layer, the step's law, the label guidance
+    and all defaults are our reconstruction. Settings not listed here are those of `deepwalk`.
+
+    Args:
+        key: Decides the walks and the starting vectors.
+        graph: Any graph. Walks use its direction and weights; graphlets ignore them.
+        balance: The chance that a step is in the role layer: 0 for communities, 1 for roles.
+            Traced.
+        num_neighbours: Arcs per node in the role layer.
+        size: The largest graphlets that describe a role.
+        roles: Orbit counts or `proximity.role_features` of them, to count once for many calls.
+        labels: As in `Dataset.labels`, or by id. They guide the steps in both layers.
+        train: The rows whose labels may be used, or a mask of them. By default all.
+        guidance: A step between nodes that share a label is this many times likelier, and one
+            between nodes with different labels this many times less likely. Traced.
+        objective: How the walks are fitted.
+    """
+    layer_key, training_key = jax.random.split(key)
+    layers = [
+        graph if labels is None else proximity.guided(graph, labels, guidance),
+        proximity.role_layer(layer_key, roles, num_neighbours, labels=labels, guidance=guidance),
+    ]
+    walks = sampling.cross_layer_sampler(
+        layers,
+        mixing=jnp.stack([1 - balance, balance]),
+        num_walks=num_walks,
+        walk_length=walk_length,
+    )
+    return training.fit_tables(
+        training_key,
+        walks,
+        getattr(training, objective)(window=window, num_negatives=num_negatives),
+        dim=dim,
+        learning_rate=learning_rate,
+        optimizer=optimizer,
+        progress=progress,
+    )

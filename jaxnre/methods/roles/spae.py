@@ -1,0 +1,96 @@
+"""SPaE."""
+
+from typing import Any, Literal
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jaxnre import linalg, proximity
+from jaxnre.base.settings import Count, Fraction, Share, Size
+from jaxnre.base.tracing import safe_power
+from jaxnre.graph import Embedding, Graph
+from jaxnre.linalg import Dense, Operator, dot
+from jaxnre.linalg.subspace import tall_svd
+from jaxnre.methods.decorator import method
+from jaxnre.methods.roles.preparation import with_roles
+from jaxnre.proximity.roles import role_factor
+
+_POWER_STEPS = 3
+_SHIFT = (
+    1.1  # makes both matrices positive definite, so that a power step cannot lower the objective
+)
+_NEGLIGIBLE = 2e-3
+_LENGTH = 4.0
+
+
+@method(undirected=True, prepare=with_roles)
+def spae(
+    key: Array,
+    graph: Graph,
+    *,
+    dim: Size = 128,
+    balance: Share = 0.5,
+    size: Literal[4, 5] = 4,
+    roles: Any = None,
+    num_rounds: Count = 10,
+    tolerance: Fraction = 1e-3,
+) -> Embedding:
+    """One subspace close to both a graph's communities and its roles (after Shi et al., 2019).
+
+    With N(W) the normalised adjacency, N(S) the normalised role similarity, b the balance, and U, G
+    and H orthonormal, it maximises by turns
+
+        (1 - b) * (tr(U^T N(W) U) + |U^T H|^2) + b * (tr(G^T N(S) G) + |G^T H|^2).
+
+    `context` is H. `vectors` spans the same subspace, with each direction scaled by how smooth it
+    is on the graph and how much the roles vary along it, so that a wide `dim` does no harm. The
+    paper's equations were not available: S, the solver, that scaling and the defaults are ours.
+
+    Args:
+        key: Starts the solver.
+        graph: Undirected, or taken as A + A^T. Graphlets ignore its weights.
+        dim: The width of the vectors.
+        balance: 0 for communities alone, 1 for roles alone. Traced.
+        size: The largest graphlets that describe a role.
+        roles: Orbit counts or `proximity.role_features` of them, to count once for many calls.
+        num_rounds: Turns of the solver, each of which raises the objective. Traced.
+        tolerance: For the eigenvectors of N(W) that it starts from: see `linalg.eigh`.
+    """
+    n, adjacency = graph.num_nodes, proximity.normalized_adjacency(graph)
+    factor = role_factor(roles)
+    factor *= safe_power(dot(factor, factor.sum(axis=0)), -0.5)[:, None]
+    similarity = Dense(factor) @ Dense(factor).T
+    found = linalg.eigh(key, adjacency + _SHIFT * linalg.identity(n), dim, tolerance=tolerance)
+
+    def joint(communities: Array, by_role: Array) -> Array:
+        return _leading(
+            jnp.hstack([(1 - balance) ** 0.5 * communities, balance**0.5 * by_role]), dim
+        )
+
+    def improve(_: Array, bases: tuple[Array, Array]) -> tuple[Array, Array]:
+        pull = Dense(shared := joint(*bases)) @ Dense(shared).T + _SHIFT * linalg.identity(n)
+        return _ascend(adjacency + pull, bases[0]), _ascend(similarity + pull, bases[1])
+
+    start = found.vectors, _leading(factor, min(dim, factor.shape[1]))
+    basis = joint(*lax.fori_loop(0, num_rounds, improve, start))
+    return Embedding(_weighted(basis, adjacency, factor, balance), graph.ids, basis, found.status)
+
+
+def _leading(block: Array, width: int) -> Array:
+    """The leading left singular vectors, with zeros past the rank."""
+    left, values, _ = tall_svd(block)
+    return (left * (values > _NEGLIGIBLE * values[0]))[:, :width]
+
+
+def _ascend(matrix: Operator, basis: Array) -> Array:
+    return _leading(matrix**_POWER_STEPS @ basis, basis.shape[1])
+
+
+def _weighted(basis: Array, adjacency: Operator, factor: Array, balance: Share) -> Array:
+    """The basis times the root of a blend of two kernels, each centred and of unit trace."""
+    lazy_step = (adjacency + linalg.identity(len(basis))) / 2
+    views = lazy_step**4 @ basis, dot((factor - factor.mean(axis=0)).T, basis)
+    smooth, varied = (dot(v.T, v) * safe_power(jnp.sum(v**2), -1) for v in views)
+    values, axes = jnp.linalg.eigh((1 - balance) * smooth + balance * varied)
+    values = jnp.where(values > 1e-7, values, 0)
+    return _LENGTH * dot(basis, (axes * safe_power(len(basis) * values, 0.5))[:, ::-1])
