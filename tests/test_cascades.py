@@ -93,6 +93,7 @@ def test_a_cascade_leaves_a_heavy_pocket_by_its_light_arcs():
 
 
 @pytest.mark.parametrize("size", [150, 1100])
+@pytest.mark.slow
 def test_long_cascades_cover_a_stretch_of_a_ring(size):
     nodes, times = sampling.cascades(KEY, nre.ring(3000), np.full(8, 1500), max_size=size)
     assert np.all(np.diff(np.sort(nodes)) == 1)

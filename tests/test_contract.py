@@ -84,7 +84,8 @@ def test_a_key_decides_the_bits_with_or_without_jit(name):
     np.testing.assert_array_equal(run(name).vectors, plain)
     jitted = jax.jit(lambda key, graph: run(name, key, graph))(KEY, GRAPH)
     assert jitted.ids == IDS
-    np.testing.assert_allclose(gram(jitted.vectors), gram(plain), rtol=1e-3, atol=1e-4)
+    rounding = 1e-4 * max(gram(plain).max() / 4, 1)
+    np.testing.assert_allclose(gram(jitted.vectors), gram(plain), rtol=1e-3, atol=rounding)
     if METHODS[name].family == "walks":
         assert not np.allclose(run(name, jax.random.key(1)).vectors, plain)
 

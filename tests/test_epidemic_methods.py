@@ -46,6 +46,7 @@ def test_the_objectives_have_the_gradients_of_their_definitions(name):
     [{}, {"objective": "skip_gram", "recovery_rate": 2.0}, {"probability": 0.2}],
     ids=["cbow, SI", "skip-gram, SIR", "cbow, independent"],
 )
+@pytest.mark.slow
 def test_epirep_finds_planted_blocks(settings):
     embedding = nre.epirep(KEY, BLOCKS, dim=16, **settings)
     assert evaluate.node_classification(KEY, embedding, LABELS).micro_f1 > 0.9

@@ -114,6 +114,7 @@ def test_the_two_ends_of_the_balance_on_karate(method):
 
 
 @pytest.mark.parametrize("method", [nre.spae, nre.cl_walk])
+@pytest.mark.slow
 def test_mirror_images_are_nearest_at_the_role_end(method):
     adjacency = scipy.linalg.block_diag(dense(KARATE), dense(KARATE))
     adjacency[0, 34] = adjacency[34, 0] = 1
@@ -125,6 +126,7 @@ def test_mirror_images_are_nearest_at_the_role_end(method):
     assert np.mean(np.all(counts[nearest] == counts, axis=1)) >= 0.9
 
 
+@pytest.mark.slow
 def test_cl_walk_never_sees_the_test_labels():
     def run(labels, **settings):
         return nre.cl_walk(KEY, KARATE, dim=8, objective="cbow", labels=labels, **settings).vectors

@@ -7,6 +7,7 @@ from tests.graphs import KARATE, KEY
 
 
 @pytest.mark.parametrize("method", [nre.deepwalk, nre.node2vec, nre.line, nre.walklets])
+@pytest.mark.slow
 def test_walk_methods_find_planted_blocks(method):
     graph, labels = nre.block_model(KEY, 400, num_blocks=4, mean_degree=12, mixing=0.15)
     assert nre.evaluate.node_classification(KEY, method(KEY, graph, dim=32), labels).micro_f1 > 0.9
@@ -33,6 +34,7 @@ def test_line_joins_two_orders_with_rows_of_length_one():
     assert second["a"] @ second["c"] > 0.9 > second["a"] @ second["b"]
 
 
+@pytest.mark.slow
 def test_walklets_scale_two_separates_the_sides_of_a_bipartite_graph():
     vectors = nre.walklets(KEY, nre.ring(6), dim=16, order=2, num_walks=50).scale(2).vectors
     cosines = np.asarray(nre.linalg.normalize(vectors) @ nre.linalg.normalize(vectors).T)
