@@ -73,6 +73,14 @@ def methods() -> None:
     for name, entry in METHODS.items():
         if entry.takes == "graph":
             row(name, *(score(entry.function(KEYS[0], g).vectors, y) for g, y in sets.values()))
+    rescaled(sets)
+
+
+def rescaled(sets: dict[str, nre.Dataset]) -> None:
+    """The methods whose vectors, as their papers define them, are too short for C = 1."""
+    for method in nre.hope, nre.laplacian_eigenmaps:
+        unit = [(nre.linalg.normalize(method(KEYS[0], g).vectors), y) for g, y in sets.values()]
+        row(f"{method.__name__}, rows of length 1", *(score(*pair) for pair in unit))
 
 
 if __name__ == "__main__":
