@@ -39,3 +39,7 @@ def test_the_classifier_agrees_with_liblinear_on_cora(published):
     expected = np.mean([liblinear_scores(vectors, member, *split) for split in splits], axis=0)
     scores = node_classification(KEY, vectors, labels)
     np.testing.assert_allclose([scores.micro_f1, scores.macro_f1], expected, atol=0.003)
+
+
+def test_spae_survives_the_clustered_singular_values_of_ppi(published):
+    assert np.isfinite(nre.spae(KEY, published("ppi").graph).vectors).all()

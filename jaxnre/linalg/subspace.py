@@ -100,5 +100,16 @@ def tall_svd(block: Array) -> tuple[Array, Array, Array]:
     inverse_lengths = safe_power(jnp.diag(gram), -0.5)
     squares, axes = jnp.linalg.eigh(gram * inverse_lengths * inverse_lengths[:, None])
     roots = jnp.sqrt(jnp.maximum(squares, 1e-6))  # a lost direction fades, rather than blow up
-    left, values, right = jnp.linalg.svd(roots[:, None] * axes.T * jnp.sqrt(jnp.diag(gram)))
+    left, values, right = _square_svd(roots[:, None] * axes.T * jnp.sqrt(jnp.diag(gram)))
     return dot(block, dot(inverse_lengths[:, None] * axes / roots, left)), values, right.T
+
+
+def _square_svd(matrix: Array) -> tuple[Array, Array, Array]:
+    """On rare clusters of equal values LAPACK gives up, with NaN. The transpose then converges."""
+
+    def by_transpose() -> tuple[Array, Array, Array]:
+        right, values, left = jnp.linalg.svd(matrix.T)
+        return left.T, values, right.T
+
+    left, values, right = jnp.linalg.svd(matrix)
+    return lax.cond(jnp.isnan(values[0]), by_transpose, lambda: (left, values, right))
