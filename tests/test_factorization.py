@@ -80,6 +80,7 @@ def test_netmf_takes_the_papers_low_rank_route_on_a_dense_graph():
 
     sweep = jax.vmap(run)(windows).check()
     np.testing.assert_allclose(run(5).vectors, sweep.vectors[1], atol=1e-3)
+    np.testing.assert_allclose(run(1).vectors, sweep.vectors[0], atol=1e-3)
     for vectors, matrix in zip(sweep.vectors, (exact, low_rank), strict=True):
         _, expected, _ = truncated(np.log(np.maximum(2 * adjacency.sum() * matrix, 1)), 6)
         np.testing.assert_allclose(np.sum(vectors**2, axis=0), expected, rtol=5e-3)

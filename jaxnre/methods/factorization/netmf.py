@@ -98,7 +98,10 @@ def _embed(
             matrix = low_rank() if usable is None else lax.cond(usable, low_rank, exact)
             # This guess is close enough that two products classify as well as more.
             guess, loosened = linalg.normalize(half), jnp.minimum(5 * tolerance, 0.5)
-            tolerance = loosened if usable is None else jnp.where(usable, loosened, tolerance)
+            if usable is None:
+                tolerance = loosened
+            else:  # a member on the exact route starts at random, as its single run does
+                guess, tolerance = guess * usable, jnp.where(usable, loosened, tolerance)
         return linalg.subspace_svd(
             key, matrix, dim, guess=guess, symmetric=True, tolerance=tolerance
         )
