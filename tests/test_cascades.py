@@ -2,6 +2,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import scipy.linalg
 from scipy import stats
 
 import jaxnre as nre
@@ -86,10 +87,16 @@ def test_the_two_samplers_agree(name, size):
 
 
 def test_a_cascade_leaves_a_heavy_pocket_by_its_light_arcs():
-    graph = nre.from_edges([(0, 1, 1e6), (1, 2, 1), (1, 3, 3)])
-    assert_law(
-        sampling.cascades(KEY, graph, np.zeros(RUNS, int), max_size=3).nodes[:, 2], [0, 0, 1, 3]
-    )
+    graph = nre.from_edges([(1, 0, 1), (1, 2, 1e7), (1, 3, 3), (2, 4, 1e7), (1, 4, 1e7)]).pad(13)
+    last = sampling.cascades(KEY, graph, np.full(RUNS, 2), max_size=4).nodes[:, 3]
+    assert_law(last, [1, 0, 0, 3, 0])
+
+
+def test_a_cascade_that_is_walled_in_ends():
+    graph = nre.from_scipy(scipy.linalg.block_diag(clique(90), clique(20)))
+    nodes = np.sort(sampling.cascades(KEY, graph, [0, 95, 0], max_size=100).nodes)
+    assert np.sum(nodes >= 0, axis=1).tolist() == [90, 20, 90]
+    np.testing.assert_array_equal(nodes[0, 10:], np.arange(90))
 
 
 @pytest.mark.parametrize("size", [150, 1100])

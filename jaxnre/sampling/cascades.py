@@ -40,7 +40,8 @@ def cascades(
     """The first `max_size` infections of one exact and independent outbreak from each source.
 
     The models and settings are those of `infection_times`; the default is SI. Up to a `max_size` of
-    1,024, a cascade looks only at arcs that lead to its own nodes, and at each of them once.
+    1,024, a cascade looks only at arcs that lead to its own nodes. A call also passes once over
+    the nodes or, if the graph is weighted, the arcs, so ask for many cascades at a time.
 
     Example:
         >>> path = nre.from_edges([("s", "m"), ("m", "t")], directed=True)

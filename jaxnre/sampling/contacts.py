@@ -1,28 +1,35 @@
 """The event loop behind `cascades`.
 
 Every infected node keeps the time at which the next of its arcs fires. The earliest fires: one of
-that node's arcs is drawn by weight, without replacement, and infects its target unless that is
-infected already. No arc fires twice, so a cascade that is walled in ends, whatever the weights.
+that node's arcs is drawn by weight, and infects its target unless that is infected already.
 
-Many cascades run side by side in lanes, and a lane starts its next cascade when one ends.
+An arc to an infected node can no longer matter. At each firing a node drops its first arc if it is
+such a one, so a cascade that is walled in ends. Heavy arcs come first, so the spent arcs that stay
+are never much heavier than the first live one.
+
+Many cascades run side by side in lanes, and idle lanes are refilled in shifts.
 """
 
 import dataclasses
 import functools
 from typing import NamedTuple
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.custom_batching import sequential_vmap
 
-from jaxnre.base.bits import Stream, below
-from jaxnre.base.tracing import pytree, safe_power, set_at, take
+from jaxnre.base.bits import Stream, below, exponentials
+from jaxnre.base.tracing import ceil_div, pytree, running_sum, safe_power, set_at, take
 from jaxnre.graph import Graph
-from jaxnre.sampling.arcs import ArcTable
-from jaxnre.sampling.epidemic import Epidemic, waits
+from jaxnre.sampling.arcs import ArcTable, tickets
+from jaxnre.sampling.epidemic import Epidemic
 
-_MAX_LANES = 2**9
-_MAX_FIRED = 2**22  # records of fired arcs, over all lanes
+_MAX_LANES = 2064  # not a power of two, or a lane's slots would share one cache set
+_MAX_CELLS = 2**18  # slots over all lanes
+_MAX_UNROLLED = 80
+_REFILL_TURNS = 3  # a refill takes about as long as this many events
 
 
 @pytree
@@ -31,7 +38,7 @@ class Contacts:
 
     graph: Graph
     epidemic: Epidemic
-    arcs: ArcTable
+    arcs: ArcTable  # within a row, heavy ones first
     ticket_rates: Array  # for each node, the hazard that one of its tickets stands for
 
     @classmethod
@@ -41,31 +48,67 @@ class Contacts:
         if not graph.weighted:
             return cls(graph, epidemic, ArcTable.of(graph), epidemic.hazards(nodes, jnp.float32(1)))
         hazards = epidemic.hazards(graph.sources, graph.weights)
-        by_hazard = dataclasses.replace(graph, stored_weights=hazards)
+        by_hazard = _heavy_first(dataclasses.replace(graph, stored_weights=hazards))
         arcs = ArcTable.of(by_hazard)
         totals = arcs.tickets_before(*arcs.row(nodes)).astype(jnp.float32)
         return cls(graph, epidemic, arcs, by_hazard.degrees * safe_power(totals, -1))
 
+    def next_firing(self, node: Array, head: Array, wait: Array, now: Array, end: Array) -> Array:
+        """When one of a node's arcs from `head` on next fires, or `inf` if not before `end`."""
+        low, high = self.arcs.row(node)
+        left = self.arcs.tickets_before(low, high) - self.arcs.tickets_before(low, head)
+        time = now + wait / (take(self.ticket_rates, node) * left.astype(jnp.float32))
+        return jnp.where(time < end, time, jnp.inf)
 
-class _Fired(NamedTuple):
-    """For each infected node, the arcs that have fired, as gaps in the row of its other tickets."""
+    def target(self, node: Array, head: Array, word: Array) -> Array:
+        """The target of one of a node's arcs from `head` on, in proportion to hazard."""
+        arcs, (low, high) = self.arcs, self.arcs.row(node)
+        dropped = arcs.tickets_before(low, head)
+        ticket = dropped + below(word, arcs.tickets_before(low, high) - dropped)
+        return take(arcs.targets, arcs.holder(low, high, ticket))
 
-    number: Array
-    positions: Array  # how many unfired tickets come before each gap
-    widths: Array | None  # `None` if every arc has one ticket
+
+def _heavy_first(graph: Graph) -> Graph:
+    """Order each row by falling weight, to within a factor of 4, by a radix sort of four passes."""
+    sources, arcs = graph.sources, jnp.arange(graph.capacity, dtype=jnp.int32)
+    low, high = take(graph.offsets, sources), take(graph.offsets, sources + 1)
+    lightness = lax.clz(tickets(graph.weights, take(graph.degrees, sources)) | 1).astype(jnp.int32)
+
+    def partition(bit: Array, order: Array) -> Array:
+        light = (take(lightness, order) >> bit) & 1
+        before = jnp.pad(running_sum(light), (1, 0))
+        forward = arcs - (before[:-1] - take(before, low))
+        backward = high - (take(before, high) - before[:-1])
+        places = jnp.where(graph.live, jnp.where(light, backward, forward), arcs)
+        return set_at(arcs, places, order)
+
+    order = lax.fori_loop(1, 5, partition, arcs)
+    return dataclasses.replace(
+        graph, targets=take(graph.targets, order), stored_weights=take(graph.weights, order)
+    )
+
+
+class _Slots(NamedTuple):
+    """What is known of each infected node. The arrays are slots by lanes, flattened."""
+
+    nodes: Array
+    times: Array
+    next_firings: Array
+    ends: Array  # when it stops infecting
+    heads: Array  # its first arc that has not been dropped
+
+
+_BLANKS = np.int32(-1), np.float32("inf"), np.float32("inf"), np.float32(0), np.int32(0)
 
 
 class _Lanes(NamedTuple):
-    job: Array  # which cascade a lane is on
-    size: Array
-    infected: Array  # slots by lanes, flattened, like the next four
-    next_firing: Array
-    ends: Array  # when each infected node stops infecting
-    unfired: Array  # its tickets left
-    fired: _Fired
-    times: Array  # the results
-    nodes: Array
+    slots: _Slots
+    sizes: Array
+    busy: Array
     turn: Array
+    # These are made a turn ahead. Fused into the gathers that use them, they would not vectorise.
+    due: Array  # the slot that fires next
+    draws: tuple[Array, ...]
 
 
 def spread(stream: Stream, contacts: Contacts, sources: Array, size: int) -> tuple[Array, Array]:
@@ -75,96 +118,97 @@ def spread(stream: Stream, contacts: Contacts, sources: Array, size: int) -> tup
 
 
 def _spread(stream: Stream, contacts: Contacts, sources: Array, size: int) -> tuple[Array, Array]:
-    arcs, epidemic, count = contacts.arcs, contacts.epidemic, len(sources)
-    num_lanes = min(16 * max(_MAX_FIRED // size**2 // 16, 1), _MAX_LANES, count)
-    lane, slots = jnp.arange(num_lanes, dtype=jnp.int32), jnp.arange(size)[:, None]
-    sources = jnp.where((sources >= 0) & (sources < contacts.graph.num_nodes), sources, -1)
+    count, num_groups = len(sources), ceil_div(size, _MAX_UNROLLED)
+    num_slots = ceil_div(size, num_groups) * num_groups
+    num_lanes = min(_MAX_CELLS // size // 32 * 32 + 16, _MAX_LANES, count)
+    lane = jnp.arange(num_lanes, dtype=jnp.int32)
 
-    def next_firing(word: Array, node: Array, tickets: Array, now: Array, end: Array) -> Array:
-        time = now + waits(word, take(contacts.ticket_rates, node) * tickets.astype(jnp.float32))
-        return jnp.where(time < end, time, jnp.inf)
-
-    def event(lanes: _Lanes) -> _Lanes:
-        arc_word, recovery_word = stream.words(lane, 2 * lanes.turn)
-        old_word, new_word = stream.words(lane, 2 * lanes.turn + 1)
-        used = slots < lanes.size  # later slots hold what is left of earlier cascades
-        firings = jnp.where(used, lanes.next_firing.reshape(used.shape), jnp.inf)
-        cell = _earliest(firings) * num_lanes + lane
-        now, infector = firings.min(axis=0), take(lanes.infected, cell)
-        tickets = take(lanes.unfired, cell)
-        target, width, fired = _fire(arcs, lanes.fired, cell, infector, below(arc_word, tickets))
-        again = next_firing(old_word, infector, tickets - width, now, take(lanes.ends, cell))
-
-        # A lane whose cascade is over infects its next source instead.
-        over = (now == jnp.inf) | (lanes.size == size)
-        job = jnp.where(over, jnp.minimum(lanes.job + num_lanes, count), lanes.job)
-        matches = (used & (lanes.infected.reshape(used.shape) == target)).astype(jnp.float32)
-        joins = jnp.where(over, job < count, matches.max(axis=0) == 0)
-        newcomer = jnp.where(over, take(sources, job), target)
-        time = jnp.where(over, 0, jnp.floor(now) + 1 if epidemic.discrete else now)
-        end = jnp.minimum(time + epidemic.periods(newcomer, recovery_word), epidemic.horizon)
-        new_tickets = arcs.tickets_before(*arcs.row(newcomer))
-        first = next_firing(new_word, newcomer, new_tickets, time, end)
-
-        before = jnp.where(over, 0, lanes.size)
-        new_cell = jnp.where(joins, before * num_lanes + lane, -1)
-        result = jnp.where(joins & (newcomer >= 0), job * size + before, -1)
-        return _Lanes(
-            job,
-            before + joins,
-            set_at(lanes.infected, new_cell, newcomer),
-            set_at(set_at(lanes.next_firing, cell, again), new_cell, first),
-            set_at(lanes.ends, new_cell, end),
-            set_at(set_at(lanes.unfired, cell, tickets - width), new_cell, new_tickets),
-            fired._replace(number=set_at(fired.number, new_cell, 0)),
-            set_at(lanes.times, result, time),
-            set_at(lanes.nodes, result, newcomer),
-            lanes.turn + 1,
+    def shift(state: tuple[_Lanes, Array, list[Array]]) -> tuple[_Lanes, Array, list[Array]]:
+        """Run until idle lanes have cost as much as a refill, then hand them the next sources."""
+        lanes, jobs, results = state
+        starts = take(sources, jobs)
+        starts = jnp.where((jobs < count) & (starts < contacts.graph.num_nodes), starts, -1)
+        last = jobs.max() + 1 >= count
+        lanes, _ = lax.while_loop(
+            lambda s: s[0].busy.any() & (last | (s[1] < _REFILL_TURNS * num_lanes)),
+            lambda s: (_event(stream, contacts, starts, size, s[0]), s[1] + jnp.sum(~s[0].busy)),
+            (lanes._replace(busy=lane >= 0), jnp.zeros((), int)),
         )
+        idle, tables = ~lanes.busy, [x.reshape(-1, num_lanes) for x in lanes.slots]
+        results = [
+            set_at(result, jnp.where(idle, jobs, -1), table[:size].T)
+            for result, table in zip(results, tables, strict=False)
+        ]
+        slots = (jnp.where(idle, *pair).ravel() for pair in zip(_BLANKS, tables, strict=True))
+        lanes = lanes._replace(slots=_Slots(*slots), sizes=lanes.sizes * lanes.busy)
+        waiting = jnp.minimum(jobs.max() + jnp.cumsum(idle, dtype=jnp.int32), count)
+        return lanes, jnp.where(idle, waiting, jobs), results
 
-    cells = size * num_lanes
-    gaps = jnp.zeros((cells, size), jnp.uint32)
-    start = _Lanes(
-        lane - num_lanes,
-        jnp.zeros_like(lane),
-        jnp.full(cells, -1, jnp.int32),
-        jnp.full(cells, jnp.inf, jnp.float32),
-        jnp.zeros(cells, jnp.float32),
-        jnp.zeros(cells, jnp.uint32),
-        _Fired(jnp.zeros(cells, jnp.int32), gaps, None if arcs.ticket_ends is None else gaps),
-        jnp.full(count * size, jnp.inf, jnp.float32),
-        jnp.full(count * size, -1, jnp.int32),
-        jnp.int32(0),
+    slots = _Slots(*(jnp.full(num_slots * num_lanes, blank) for blank in _BLANKS))
+    turn = jnp.int32(0)
+    lanes = _Lanes(slots, 0 * lane, lane >= 0, turn, 0 * lane, _draws(stream, lane, turn))
+    results = [jnp.full((count, size), blank) for blank in _BLANKS[:2]]
+    nodes, times = lax.while_loop(lambda s: s[1].min() < count, shift, (lanes, lane, results))[2]
+    return times, nodes
+
+
+def _draws(stream: Stream, lane: Array, turn: Array) -> tuple[Array, ...]:
+    word, *others = *stream.words(lane, 2 * turn), *stream.words(lane, 2 * turn + 1)
+    return word, *map(exponentials, others)
+
+
+def _event(stream: Stream, contacts: Contacts, starts: Array, size: int, lanes: _Lanes) -> _Lanes:
+    """One firing in every lane. An empty lane infects its source instead."""
+    epidemic, slots, num_lanes = contacts.epidemic, lanes.slots, len(starts)
+    lane, shape = jnp.arange(num_lanes, dtype=jnp.int32), (-1, ceil_div(size, _MAX_UNROLLED))
+    arc_word, recovery_wait, old_wait, new_wait = lanes.draws
+
+    cell = lanes.due * num_lanes + lane
+    infector, _, now, end, head = (take(x, cell) for x in slots)
+    target, foremost = contacts.target(infector, head, arc_word), take(contacts.arcs.targets, head)
+    wasted, spent = _among(slots.nodes.reshape(*shape, num_lanes), target, foremost)
+    head += spent | (target == foremost)
+    again = contacts.next_firing(infector, head, old_wait, now, end)
+    slots = slots._replace(
+        next_firings=set_at(slots.next_firings, cell, again), heads=set_at(slots.heads, cell, head)
     )
-    lanes = lax.while_loop(lambda lanes: lanes.job.min() < count, event, start)
-    return lanes.times.reshape(count, size), lanes.nodes.reshape(count, size)
+
+    empty = lanes.sizes == 0
+    busy = jnp.where(empty, starts >= 0, (now < jnp.inf) & (lanes.sizes < size))
+    joins, node = busy & (empty | ~wasted), jnp.where(empty, starts, target)
+    time = jnp.where(empty, 0, jnp.floor(now) + 1 if epidemic.discrete else now)
+    end = jnp.minimum(time + epidemic.periods(node, recovery_wait), epidemic.horizon)
+    head = contacts.arcs.row(node)[0]
+    record = _Slots(node, time, contacts.next_firing(node, head, new_wait, time, end), end, head)
+    # Through `again`, the writes wait for the reads. XLA would copy the tables otherwise.
+    cell = jnp.where(joins & (again >= 0), lanes.sizes * num_lanes + lane, -1)
+    slots = jax.tree.map(lambda table, value: set_at(table, cell, value), slots, record)
+
+    due, turn = _earliest(slots.next_firings.reshape(*shape, num_lanes)), lanes.turn + 1
+    return _Lanes(slots, lanes.sizes + joins, busy, turn, due, _draws(stream, lane, turn))
 
 
-def _fire(
-    arcs: ArcTable, fired: _Fired, cell: Array, node: Array, ticket: Array
-) -> tuple[Array, Array, _Fired]:
-    """The target and the tickets of the arc that holds an unfired ticket, which becomes a gap."""
-    number, positions = take(fired.number, cell), take(fired.positions, cell)
-    gap = jnp.arange(positions.shape[1])
-    passed = (gap < number[:, None]) & (positions <= ticket[:, None])
-    if fired.widths is None:
-        skipped = (passed.astype(jnp.float32) @ jnp.ones(len(gap), jnp.float32)).astype(jnp.uint32)
-    else:
-        skipped = jnp.sum(passed * take(fired.widths, cell), axis=1, dtype=jnp.uint32)
-    low, high = arcs.row(node)
-    arc = arcs.holder(low, high, ticket + skipped)
-    start = arcs.tickets_before(low, arc) - skipped
-    width = arcs.tickets_before(low, arc + 1) - skipped - start
-    positions -= jnp.where(positions > start[:, None], width[:, None], 0)
-    positions = jnp.where(gap == number[:, None], start[:, None], positions)
-    widths = None if fired.widths is None else fired.widths.at[cell, number].set(width, mode="drop")
-    fired = _Fired(
-        set_at(fired.number, cell, number + 1), set_at(fired.positions, cell, positions), widths
-    )
-    return take(arcs.targets, arc), width, fired
+def _among(table: Array, first: Array, second: Array) -> tuple[Array, Array]:
+    """Whether each lane's slots hold its first node, and its second, in one pass."""
+    rows, flags = jnp.unstack(table), jnp.int32(0)
+    for flag, nodes in (1, first), (2, second):
+        wanted = nodes[None]
+        matches = (lax.eq(row, wanted) for row in rows)
+        flags += flag * functools.reduce(lax.bitwise_or, matches).any(axis=0)
+    # This divides by 1. XLA would repeat the pass in every consumer, but never repeats a division.
+    flags = lax.div(flags, 1 - (first >> 31))
+    return (flags & 1) > 0, flags > 1
 
 
-def _earliest(times: Array) -> Array:
-    """`times.argmin(axis=0)`, as two plain reductions, which a CPU runs in vector registers."""
-    slots = jnp.arange(len(times), dtype=jnp.float32)[:, None]
-    return jnp.where(times == times.min(axis=0), slots, 0).max(axis=0).astype(jnp.int32)
+def _earliest(table: Array) -> Array:
+    """The slot of each lane's least time. Unlike `argmin`, a CPU runs this in vector registers."""
+    best, *rows = jnp.unstack(table)
+    number = jnp.zeros(best.shape, jnp.int32)
+    for k, row in enumerate(rows, 1):
+        lower = lax.lt(row, best)
+        best = lax.select(lower, row, best)
+        number = lax.select(lower, lax.full_like(number, k), number)
+    if len(best) == 1:
+        return number[0]
+    group = best.argmin(axis=0, keepdims=True).astype(jnp.int32)
+    return (jnp.take_along_axis(number, group, axis=0) * len(best) + group)[0]

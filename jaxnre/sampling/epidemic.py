@@ -48,7 +48,8 @@ class Epidemic:
                     f"`{name}` must be one number, or one for each of the {graph.num_nodes} nodes, "
                     f"got {jnp.size(values)}. To sweep over values, use `jax.vmap`."
                 )
-            return jnp.broadcast_to(jnp.asarray(values, jnp.float32), graph.num_nodes)
+            values = jnp.asarray(values, jnp.float32)
+            return jnp.broadcast_to(jnp.where(values > 0, values, 0), graph.num_nodes)
 
         limit = jnp.asarray(jnp.inf if horizon is None else horizon, jnp.float32)
         recovery = per_node("recovery_rate", recovery_rate)
@@ -60,17 +61,9 @@ class Epidemic:
         """The rates at which arcs of these weights fire, from these nodes."""
         rates = take(self.strengths, nodes) * weights
         if self.discrete:
-            return jnp.minimum(-jnp.log1p(-jnp.minimum(rates, 1)), _CERTAIN)
-        return rates
+            rates = jnp.minimum(-jnp.log1p(-jnp.minimum(rates, 1)), _CERTAIN)
+        return jnp.abs(rates)  # never -0, by which a wait would be divided
 
-    def periods(self, nodes: Array, word: Array) -> Array:
-        """For how long these nodes stay infectious."""
-        if self.discrete:
-            return jnp.ones(word.shape, jnp.float32)
-        return waits(word, take(self.recovery_rates, nodes))
-
-
-def waits(word: Array, rates: Array) -> Array:
-    """Exponential waiting times from random words. At rate 0 the wait never ends."""
-    uniform = (word >> 1).astype(jnp.int32).astype(jnp.float32) * 2.0**-31 + 2.0**-32
-    return jnp.where(rates > 0, jnp.abs(jnp.log(uniform)) / rates, jnp.inf)
+    def periods(self, nodes: Array, waits: Array) -> Array:
+        """For how long these nodes stay infectious, given waiting times of mean 1."""
+        return jnp.ones_like(waits) if self.discrete else waits / take(self.recovery_rates, nodes)

@@ -5,14 +5,14 @@ from jax import Array, lax
 from jax.custom_batching import sequential_vmap
 from jax.typing import ArrayLike
 
-from jaxnre.base.bits import Stream
+from jaxnre.base.bits import Stream, exponentials
 from jaxnre.base.memory import require_floats
 from jaxnre.base.settings import Chances, Horizon, Rates, Size
 from jaxnre.base.tracing import ceil_div, take
 from jaxnre.graph import Graph, compiled
 from jaxnre.linalg.min_plus import shortest_paths
 from jaxnre.linalg.sparse import Tiles, tiles_of
-from jaxnre.sampling.epidemic import Epidemic, waits
+from jaxnre.sampling.epidemic import Epidemic
 from jaxnre.sampling.walks import checked_rows
 
 _MAX_DELAYS = 2**25  # held at a time, unless one outbreak alone has more
@@ -120,8 +120,8 @@ def delays(
     `infectors` holds the infecting end of each arc. All of a node's arcs share its one recovery.
     """
     nodes = jnp.arange(len(epidemic.strengths))[:, None]
-    periods = epidemic.periods(nodes, stream.fork(1).words(nodes, runs)[0])
+    periods = epidemic.periods(nodes, exponentials(stream.fork(1).words(nodes, runs)[0]))
     arcs = jnp.arange(infectors.size, dtype=jnp.uint32).reshape(*infectors.shape, 1)
     hazards = epidemic.hazards(infectors, tiles.weights)[..., None]
-    firing = waits(stream.words(arcs, runs)[0], hazards)
+    firing = exponentials(stream.words(arcs, runs)[0]) / hazards
     return jnp.where(firing < take(periods, infectors), 1 if epidemic.discrete else firing, jnp.inf)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxnre import evaluate, linalg
-from jaxnre.base.bits import Stream
+from jaxnre.base.bits import Stream, exponentials
 from jaxnre.base.settings import Chances, Rates, Size
 from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Graph, compiled
@@ -15,7 +15,7 @@ from jaxnre.graph.labels import training_labels
 from jaxnre.linalg.min_plus import shortest_paths
 from jaxnre.linalg.sparse import tiles_of
 from jaxnre.methods.epidemics.epiem import epiem
-from jaxnre.sampling.epidemic import Epidemic, waits
+from jaxnre.sampling.epidemic import Epidemic
 from jaxnre.sampling.outbreaks import delays
 
 _NUM_RANKS = 16
@@ -92,7 +92,7 @@ def _mean_reach(key: Array, graph: Graph, epidemic: Epidemic, runs: int, forward
         lengths = jnp.where(
             delays(stream, tiles, infectors, epidemic, run[None]) < jnp.inf, 0, jnp.inf
         )
-        ranks = waits(stream.fork(3).words(places, run)[0], jnp.float32(1))
+        ranks = exponentials(stream.fork(3).words(places, run)[0])
         return total + (_NUM_RANKS - 1) / shortest_paths(tiles, lengths, ranks).sum(axis=1)
 
     return lax.fori_loop(0, runs, add_run, jnp.zeros(n, jnp.float32)) / runs

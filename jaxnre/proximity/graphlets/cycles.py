@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jaxnre.proximity.graphlets.skeleton import CHUNK, Skeleton, row_blocks, tally
+from jaxnre.proximity.graphlets.skeleton import Skeleton, row_blocks, tally
 
 
 class Cliques(NamedTuple):
@@ -40,8 +40,8 @@ def _triangles_at(blocks: np.ndarray) -> np.ndarray:
 
 def _four_cliques_at(blocks: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     counts, places = np.zeros(candidates.shape), np.argwhere(candidates)
-    for part in np.array_split(places, len(places) * blocks[0].size // CHUNK + 1):
-        which, node = part.T
+    for part in row_blocks(np.full(len(places), blocks[0].size)):
+        which, node = places[part].T
         near = blocks[which, node]
         counts[which, node] = (
             _triangles_at(blocks[which] * near[:, None] * near[..., None]).sum(1) / 3
