@@ -54,14 +54,21 @@ def test_epirep_finds_planted_blocks(settings):
 
 def test_epiem_multiplies_back_to_the_influence_matrix():
     graph = nre.from_edges([(0, 1), (2, 3), (3, 4)])
-    found = nre.epiem(KEY, graph, dim=5, num_runs=4000, horizon=0.7)
+    found = nre.epiem(KEY, graph, dim=5, num_runs=4000, entries="share", horizon=0.7)
     influence = np.asarray(found.vectors @ found.context.T)
     one_step, two_steps = 1 - np.exp(-0.7), 1 - 1.7 * np.exp(-0.7)
     np.testing.assert_allclose(
         influence[[0, 2]], [[1, one_step, 0, 0, 0], [0, 0, 1, one_step, two_steps]], atol=0.03
     )
-    endless = nre.epiem(KEY, graph, dim=5, num_runs=4000, horizon=np.inf)
+    endless = nre.epiem(KEY, graph, dim=5, num_runs=4000, entries="share", horizon=np.inf)
     np.testing.assert_allclose(np.sum(endless.vectors**2, axis=0), [3, 2, 0, 0, 0], atol=1e-3)
+
+
+def test_epiems_log_ratios_compare_a_share_with_its_columns_mean():
+    graph = nre.from_scipy(SMALL["directed_with_sink"])
+    fits = (nre.epiem(KEY, graph, dim=12, max_size=4, entries=x) for x in ("share", "log_ratio"))
+    shares, logs = (np.asarray(fit.vectors @ fit.context.T) for fit in fits)
+    np.testing.assert_allclose(logs, np.log(np.maximum(shares / shares.mean(axis=0), 1)), atol=1e-3)
 
 
 def test_rankings_match_outbreaks_from_every_node():

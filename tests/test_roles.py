@@ -3,6 +3,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 import scipy.linalg
+import scipy.spatial
 
 import jaxnre as nre
 from jaxnre import evaluate, proximity, sampling
@@ -13,8 +14,8 @@ ROLES = proximity.role_features(nre.graphlet_degrees(KARATE))
 MANY = 50_000
 
 
-def normalized(matrix):
-    scale = inverse(matrix.sum(axis=1), 0.5)
+def normalized(matrix, regularization=0):
+    scale = inverse(matrix.sum(axis=1) + regularization * matrix.sum(axis=1).mean(), 0.5)
     return scale[:, None] * matrix * scale
 
 
@@ -22,16 +23,17 @@ def top(matrix, dim=4):
     return np.linalg.eigh(matrix)[1][:, -dim:]
 
 
+def distances(roles):
+    return scipy.spatial.distance_matrix(roles, roles) / np.sqrt(np.sum(roles**2) / len(roles))
+
+
 def similarity(roles):
-    lifted = np.hstack(
-        [roles / np.sqrt(np.sum(roles**2) / len(roles)), np.full((len(roles), 1), 2)]
-    )
-    return (1 + gram(lifted / np.linalg.norm(lifted, axis=1, keepdims=True))) / 2
+    return np.exp(-0.3 * distances(roles))
 
 
-def first_steps(layers, start, mixing):
+def first_steps(layers, start, mixing, **settings):
     return sampling.cross_layer_walks(
-        KEY, layers, np.full(MANY, start), mixing=mixing, walk_length=2
+        KEY, layers, np.full(MANY, start), mixing=mixing, walk_length=2, **settings
     )[:, 1]
 
 
@@ -43,9 +45,17 @@ def test_role_similarity_matches_its_definition():
     np.testing.assert_allclose(proximity.role_similarity(all_alike).dense(), 1, atol=1e-6)
 
 
+def test_past_its_rank_role_similarity_stays_close_and_keeps_equal_roles_equal():
+    roles = proximity.role_features(nre.graphlet_degrees(nre.block_model(KEY, 400).graph, size=4))
+    roles = np.vstack([roles, roles])
+    found = np.asarray(proximity.role_similarity(roles).dense())
+    assert np.abs(found - similarity(roles)).mean() < 0.01
+    np.testing.assert_allclose(found[:400], found[400:], atol=1e-6)
+
+
 def test_the_role_layer_keeps_each_nodes_nearest_others():
     weights = np.sort(dense(proximity.role_layer(KEY, ROLES, 5)))[:, ::-1]
-    gaps = np.sort(1 - similarity(ROLES) + np.eye(34))[:, :5]
+    gaps = np.sort(distances(ROLES) ** 2 + 99 * np.eye(34))[:, :5]
     np.testing.assert_allclose(weights[:, :5], np.exp(-12 * gaps / (gaps[:, 4:] + 1e-4)), atol=0.02)
     assert not weights[:, 5:].any()
 
@@ -77,6 +87,18 @@ def test_the_worked_cross_layer_steps():
     assert_law(first_steps([proximity.guided(nre.star(3), member, 2.0)], 0, None), [0, 4, 1, 2])
 
 
+def test_a_guided_step_can_go_on_from_another_node_with_the_label():
+    graph = nre.from_edges([(0, 1), (0, 2), (0, 3), (4, 5), (4, 2)])
+    labels = np.array([-1, 0, 1, -1, 0, -1])
+    member = labels[:, None] == np.arange(2)
+    bias = np.where(gram(member), 2, np.where(np.outer(labels >= 0, labels >= 0), 0.5, 1))
+    step, fellows = transition(dense(graph) * bias), transition(gram(member))
+    law = step * np.where(labels >= 0, 0.5, 1) + 0.5 * step @ fellows @ step
+    for start in 0, 4:
+        assert_law(first_steps([graph], start, None, labels=labels, guidance=2.0), law[start])
+    assert_law(first_steps([graph], 0, None, labels=labels, guidance=1.0), dense(graph)[0])
+
+
 @pytest.mark.parametrize(
     ("layers", "mixing", "cause"),
     [
@@ -95,7 +117,7 @@ def test_bad_layers_are_named(layers, mixing, cause):
 def test_spae_reaches_the_optimum_of_dense_alternation():
     balances = np.array([0, 0.3, 0.7, 1])
     run = jax.vmap(lambda b: nre.spae(KEY, KARATE, dim=4, balance=b, roles=ROLES, num_rounds=300))
-    graph, role = normalized(dense(KARATE)), normalized(similarity(ROLES))
+    graph, role = normalized(dense(KARATE), 0.1), normalized(similarity(ROLES))
     for balance, basis in zip(balances, run(balances).check().context, strict=True):
         u, g = top(graph), top(role)
         for _ in range(300):
@@ -138,6 +160,13 @@ def test_cl_walk_never_sees_the_test_labels():
     assert not np.allclose(run(CLUBS), guided)
     with pytest.raises(nre.UnknownIdError, match="99"):
         run({99: 0})
+
+
+def test_small_components_do_not_crowd_out_spaes_communities():
+    graph, labels = nre.block_model(KEY, 300, num_blocks=3, mean_degree=12, mixing=0.1)
+    pieces = nre.from_scipy(scipy.linalg.block_diag(dense(graph), *[1 - np.eye(2)] * 20))
+    vectors = nre.spae(KEY, pieces, dim=8).vectors[:300]
+    assert evaluate.node_classification(KEY, vectors, labels).micro_f1 > 0.9
 
 
 def test_a_traced_graph_asks_for_prepared_roles():

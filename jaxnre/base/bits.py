@@ -80,7 +80,12 @@ def below(word: Array, bound: Array, second_word: Array | None = None) -> Array:
     return scaled + (fraction + lax.mulhi(second_word, bound) < fraction).astype(jnp.uint32)
 
 
+def uniform(word: Array) -> Array:
+    """Floats strictly between 0 and 1 from random words."""
+    return ((word >> 9).astype(jnp.float32) + 0.5) * 2.0**-23
+
+
 def exponentials(word: Array) -> Array:
     """Waiting times of mean 1 from random words. None is 0, so at rate 0 the wait never ends."""
-    uniform = (word >> 1).astype(jnp.int32).astype(jnp.float32) * 2.0**-31 + 2.0**-32
-    return jnp.maximum(-jnp.log(uniform), 2.0**-26)
+    share = (word >> 1).astype(jnp.int32).astype(jnp.float32) * 2.0**-31 + 2.0**-32
+    return jnp.maximum(-jnp.log(share), 2.0**-26)

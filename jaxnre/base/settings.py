@@ -95,6 +95,7 @@ Order = Annotated[ArrayLike, whole_number(1, static=False)]
 Count = Annotated[ArrayLike, whole_number(0, static=False)]
 Real = Annotated[ArrayLike, Number("a finite number")]
 Positive = Annotated[ArrayLike, Number("a finite number above 0", 0, low_included=False)]
+NotNegative = Annotated[ArrayLike, Number("finite and not negative", 0)]
 Fraction = Annotated[ArrayLike, Number("between 0 and 1, exclusive", 0, 1, low_included=False)]
 StaticFraction = Annotated[
     float, Number("between 0 and 1, exclusive", 0, 1, low_included=False, static=True)

@@ -89,6 +89,12 @@ class Embedding:
             return self
         return dataclasses.replace(self._index(..., self.ids.rows(ids), slice(None)), ids=ids)
 
+    def swapped(self) -> "Embedding":
+        """The same embedding with `context` as its vectors, and `vectors` as their context."""
+        if self.context is None:
+            raise InputError("This embedding has one table. Use its `vectors`.")
+        return dataclasses.replace(self, vectors=self.context, context=self.vectors)
+
     def anonymous(self) -> "Embedding":
         """The same arrays with row numbers for ids, and no record of the method."""
         ids = Ids(range(len(self.ids)))

@@ -81,12 +81,17 @@ def training_labels(ids: Ids, labels: Any, train: Any = None) -> Any:
         train: Rows or a mask, traced or not. By default every labelled node is for training.
     """
     labels = join_labels(ids, labels) if hasattr(labels, "items") else labels
-    member = labels if not is_concrete(labels) and labels.ndim == 2 else membership(labels)
+    is_matrix = getattr(labels, "ndim", 0) == 2 and (
+        labels.dtype == bool or not is_concrete(labels)
+    )
+    member = labels if is_matrix and not hasattr(labels, "toarray") else membership(labels)
     if len(member) != len(ids):
         raise InputError(
             f"There are {len(ids)} nodes but labels for {len(member)}. Give one label per row, "
             "with -1 for none, or a mapping from ids to labels."
         )
+    if member.shape[1] == 0:
+        raise InputError("There are no labels. Give at least one.")
     if train is None:
         return member != 0
     chosen = np.asarray(train) if is_concrete(train) else train

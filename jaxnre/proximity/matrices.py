@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
-from jaxnre.base.settings import Count
+from jaxnre.base.settings import Count, NotNegative
 from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Graph, compiled
 from jaxnre.linalg import Diagonal, Operator, Sparse, as_operator
@@ -48,9 +48,14 @@ def transition_power(graph: Graph | Operator, order: Count) -> Operator:
 
 
 @compiled
-def normalized_adjacency(graph: Graph) -> Operator:
-    """N = D^-1/2 A D^-1/2, which has the eigenvalues of P. A directed graph gives A + A^T for A."""
-    scale = Diagonal(safe_power(graph.total_degrees, -0.5))
+def normalized_adjacency(graph: Graph, regularization: NotNegative = 0.0) -> Operator:
+    """N = D^-1/2 A D^-1/2, which has the eigenvalues of P. A directed graph gives A + A^T for A.
+
+    `regularization` times the mean degree is added to each degree. That keeps small components and
+    dangling chains from taking up all the leading eigenvectors.
+    """
+    degrees = graph.total_degrees
+    scale = Diagonal(safe_power(degrees + regularization * degrees.mean(), -0.5))
     return scale @ adjacency(graph, symmetric=True) @ scale
 
 

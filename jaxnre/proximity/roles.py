@@ -12,12 +12,14 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import ceil_div, is_concrete, safe_power, take
 from jaxnre.graph import Graph, compiled, from_arcs
-from jaxnre.linalg import Dense, Operator, dot, normalize
+from jaxnre.linalg import Dense, Operator, dot
 
-_LIFT = 2.0
+_DECAY = 0.3  # of the similarity, per typical length of a row of features
+_EXPLAINED = 1e-4  # a node whose similarity to itself lacks less than this is no landmark
+_GOLDEN = (5**0.5 - 1) / 2
 _SHARPNESS = 12.0
 _BLOCK_FLOATS = 2**21
-_ROUNDING, _TIE = 1e-6, 1e-4  # similarities this close, absolutely or relatively, draw lots
+_ROUNDING, _TIE = 2e-6, 1e-4  # squared distances this close, absolutely or relatively, draw lots
 
 
 def role_features(counts: ArrayLike) -> np.ndarray:
@@ -31,90 +33,100 @@ def role_features(counts: ArrayLike) -> np.ndarray:
     return np.asarray(scores, np.float32)
 
 
-def role_factor(roles: ArrayLike) -> Array:
-    """F, such that `role_similarity` is `F F^T`."""
+def _points(roles: ArrayLike) -> Array:
+    """The rows, centred and scaled to a mean square length of 1."""
     if is_concrete(roles) and np.asarray(roles).dtype.kind in "iu":
         raise InputError(
             "`roles` holds whole numbers. For orbit counts, use `role_features` first."
         )
-    roles = jnp.asarray(roles, jnp.float32)
-    if roles.ndim != 2:
-        raise InputError(f"`roles` must have one row per node, got shape {roles.shape}.")
-    scaled = roles * safe_power(jnp.sum(roles**2) / len(roles), -0.5)
-    lifted = normalize(jnp.pad(scaled, ((0, 0), (0, 1)), constant_values=_LIFT))
-    return jnp.pad(lifted, ((0, 0), (0, 1)), constant_values=1) * 0.5**0.5
-
-
-def role_similarity(roles: ArrayLike) -> Operator:
-    """`(1 + cosine) / 2` between the rows of `role_features`, as an operator of low rank.
-
-    Before the cosine, each row gets one more entry, of twice the typical row's length. Without it,
-    nodes that are above average in the same orbits would look alike however far above they are.
-    """
-    factor = Dense(role_factor(roles))
-    return factor @ factor.T
-
-
-def label_bias(shared: Array, both_known: Array, guidance: Positive) -> Array:
-    """`guidance` for two nodes that share a label, its inverse for two that do not, else 1."""
-    return jnp.where(shared, guidance, jnp.where(both_known, 1 / guidance, 1))
+    if np.ndim(roles) != 2:
+        raise InputError(f"`roles` must have one row per node, got shape {np.shape(roles)}.")
+    if is_concrete(roles) and not np.isfinite(roles).all():
+        raise InputError("`roles` must be finite. Fill in the missing values.")
+    return _centred(jnp.asarray(roles, jnp.float32))
 
 
 @compiled
-def guided(graph: Graph, labels: Array, guidance: Positive = 4.0) -> Graph:
-    """The graph with each weight multiplied by `label_bias`. `labels` is nodes by classes."""
+def _centred(roles: Array) -> Array:
+    roles -= roles.mean(axis=0)
+    return roles * safe_power(jnp.sum(roles**2) / len(roles), -0.5)
+
+
+def role_similarity(roles: ArrayLike, rank: Size = 128) -> Operator:
+    """`exp(-0.3 * distance)` between the rows of `role_features`, as an operator of low rank.
+
+    A distance is in units of the rows' root mean square length. The similarities to `rank` landmark
+    nodes are exact, and the others are interpolated from those. So all are exact if there are at
+    most `rank` distinct roles, and equal roles always have equal rows.
+    """
+    factor = Dense(role_factor(roles, rank))
+    return factor @ factor.T
+
+
+def role_factor(roles: ArrayLike, rank: Size = 128) -> Array:
+    """F, such that `role_similarity` is `F F^T`."""
+    return _pivoted_cholesky(_points(roles), rank)
+
+
+@compiled
+def _pivoted_cholesky(points: Array, rank: Size) -> Array:
+    """Each landmark is picked in proportion to what the earlier ones leave unexplained."""
+
+    def add_landmark(k: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        lines, unexplained = state
+        chances = jnp.cumsum(jnp.where(unexplained > _EXPLAINED, unexplained, 0))
+        pivot = jnp.argmax(chances > chances[-1] * ((k + 1) * _GOLDEN % 1))
+        similarity = jnp.exp(-_DECAY * jnp.linalg.norm(points - points[pivot], axis=1))
+        line = (similarity - dot(lines[:, pivot], lines)) * safe_power(unexplained[pivot], -0.5)
+        line = jnp.where(unexplained[pivot] > _EXPLAINED, line, 0)
+        return lines.at[k].set(line), unexplained - line**2
+
+    n, rank = len(points), min(rank, len(points))
+    start = jnp.zeros((rank, n), jnp.float32), jnp.ones(n, jnp.float32)
+    return lax.fori_loop(0, rank, add_landmark, start)[0].T
+
+
+@compiled
+def guided(graph: Graph, labels: Array, guidance: Positive = 1.5) -> Graph:
+    """The graph with its weights biased by `labels`, a boolean matrix of nodes by classes.
+
+    An arc between two labelled nodes is multiplied by `guidance` if they share a label, and divided
+    by it if they do not.
+    """
     here, there = take(labels, graph.sources), take(labels, graph.targets)
-    bias = label_bias((here & there).any(axis=1), here.any(axis=1) & there.any(axis=1), guidance)
+    bias = jnp.where(here.any(axis=1) & there.any(axis=1), 1 / guidance, 1)
+    bias = jnp.where((here & there).any(axis=1), guidance, bias)
     return dataclasses.replace(graph, stored_weights=graph.weights * bias)
 
 
-def role_layer(
-    key: Array,
-    roles: ArrayLike,
-    num_neighbours: Size = 10,
-    *,
-    labels: Array | None = None,
-    guidance: Positive = 4.0,
-) -> Graph:
-    """A directed graph from each node to its nearest others by `role_similarity`.
+def role_layer(key: Array, roles: ArrayLike, num_neighbours: Size = 10) -> Graph:
+    """A directed graph from each node to the others that are nearest in role.
 
-    Near similarities are all close to 1, so a weight is `exp(-12 * gap / widest)`, where a gap is 1
-    minus the similarity and `widest` is the node's largest.
-
-    All pairs are compared, a block of rows at a time.
+    Near similarities are all close to 1, so a weight is `exp(-12 * (distance / widest) ** 2)`,
+    where `widest` is the node's largest. All pairs are compared, a block of rows at a time.
 
     Args:
         key: Breaks ties, which are common, anew for each node.
         roles: From `role_features`.
         num_neighbours: Arcs per node.
-        labels: A boolean matrix of nodes by classes, for the training nodes only. Similarities are
-            multiplied by `label_bias` before the nearest are chosen, and so are the weights.
-        guidance: See `label_bias`. Traced.
     """
-    return _role_layer(key, role_factor(roles), num_neighbours, labels, guidance)
+    return _role_layer(key, _points(roles), num_neighbours)
 
 
 @compiled
-def _role_layer(
-    key: Array, factor: Array, num_neighbours: Size, labels: Array | None, guidance: Positive
-) -> Graph:
-    n, stream = len(factor), Stream.of(key)
+def _role_layer(key: Array, points: Array, num_neighbours: Size) -> Graph:
+    n, stream = len(points), Stream.of(key)
     nodes, count = jnp.arange(n, dtype=jnp.int32), min(num_neighbours, n)
-    size = min(max(_BLOCK_FLOATS // n, 16), n)
+    size, squares = min(max(_BLOCK_FLOATS // n, 16), n), jnp.sum(points**2, axis=1)
 
     def nearest(rows: Array) -> tuple[Array, Array]:
-        similarity = dot(take(factor, rows), factor.T)
-        bias = jnp.ones_like(similarity)
-        if labels is not None:
-            member, known = labels.astype(jnp.float32), labels.any(axis=1)
-            shared = take(member, rows) @ member.T > 0
-            bias = label_bias(shared, take(known, rows)[:, None] & known, guidance)
-        excess = similarity * bias - 1  # near 0, where floats are fine enough for distinct lots
-        excess += (_ROUNDING + _TIE * jnp.abs(excess)) * stream.noise(excess.shape, rows[0])
-        _, chosen = lax.top_k(jnp.where(rows[:, None] == nodes, -jnp.inf, excess), count)
-        gaps, bias = (jnp.take_along_axis(x, chosen, axis=1) for x in (1 - similarity, bias))
-        widest = gaps.max(axis=1, keepdims=True) + 100 * _ROUNDING
-        return chosen, bias * jnp.exp(-_SHARPNESS * gaps / widest) * (chosen != rows[:, None])
+        own, own_squares = take(points, rows), take(squares, rows)[:, None]
+        gaps = own_squares + squares - 2 * dot(own, points.T)
+        gaps += (_ROUNDING * (1 + own_squares) + _TIE * gaps) * stream.noise(gaps.shape, rows[0])
+        _, chosen = lax.top_k(jnp.where(rows[:, None] == nodes, -jnp.inf, -gaps), count)
+        gaps = jnp.sum((take(points, chosen) - own[:, None]) ** 2, axis=2)
+        widest = gaps.max(axis=1, keepdims=True) + 1e-4
+        return chosen, jnp.exp(-_SHARPNESS * gaps / widest) * (chosen != rows[:, None])
 
     blocks = jnp.minimum(jnp.arange(ceil_div(n, size) * size), n - 1).reshape(-1, size)
     targets, weights = (x.ravel()[: n * count] for x in lax.map(nearest, blocks))

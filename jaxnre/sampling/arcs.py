@@ -65,6 +65,15 @@ class ArcTable:
         before_row = take(jnp.pad(running, (1, 0)), take(graph.offsets, sources))
         return cls(graph.offsets, graph.targets, running - before_row, depth)
 
+    @classmethod
+    def of_mask(cls, mask: Array) -> "ArcTable":
+        """The table of a boolean matrix, which need not be square."""
+        height, width = mask.shape
+        offsets = jnp.arange(height + 1, dtype=jnp.int32) * width
+        targets = jnp.tile(jnp.arange(width, dtype=jnp.int32), height)
+        ends = jnp.cumsum(mask, axis=1, dtype=jnp.uint32).ravel()
+        return cls(offsets, targets, ends, jnp.int32(width.bit_length()))
+
     @property
     def num_arcs(self) -> Array:
         """The number of live arcs."""

@@ -108,6 +108,8 @@ class Trainer:
         visits = sampler.num_sequences * length / sampler.num_nodes
         if self.objective.paired or self.objective.aligned:
             visits /= (sampler.length - 1) ** 0.5  # a cascade's later nodes each say less
+        elif self.objective.pooled:
+            visits *= 2.5  # a window's mean fits noise sooner than its members do
         return jnp.clip(
             6.4 * jnp.clip(jnp.float32(sampler.mean_degree), 2, 64) ** 0.5 / visits, 0.005, 0.4
         )

@@ -79,5 +79,5 @@ def epirep(
     if view == "infectiousness" or fitted.context is None:
         return fitted
     if view == "vulnerability":
-        return dataclasses.replace(fitted, vectors=fitted.context, context=fitted.vectors)
+        return fitted.swapped()
     return dataclasses.replace(fitted, vectors=fitted.vectors + fitted.context, context=None)

@@ -8,14 +8,14 @@ from jax.typing import ArrayLike
 from jaxnre import linalg, proximity
 from jaxnre.base.errors import Status
 from jaxnre.base.settings import Fraction, Order, Size
-from jaxnre.base.tracing import add_at, safe_power
+from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph
 from jaxnre.linalg import Operator, Sparse, panels
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import require_dense, share_width
 from jaxnre.proximity.pmi import positive_log
 
-Pair = tuple[Array, ...]
+Arrays = tuple[Array, ...]
 
 
 @method(order="order", needs_bound=True)
@@ -50,26 +50,24 @@ def grarep(
 
     inverse_degrees = safe_power(loopless.degrees, -1)
 
-    def factorize(k: ArrayLike, matrix: Operator | Array, guess: Array | None) -> Pair:
+    def factorize(k: ArrayLike, matrix: Operator | Array, guess: Array | None) -> Arrays:
         scale_key = jax.random.fold_in(key, k)
         found = linalg.subspace_svd(scale_key, matrix, widths[0], guess=guess, tolerance=tolerance)
         return found.factors()[0], found.status
 
-    def next_scale(before: Pair, k: Array) -> tuple[Pair, Pair]:
+    def next_scale(before: Arrays, k: Array) -> tuple[Arrays, Arrays]:
         power, column_sums = panels.multiply(step, before[0]), step.T @ before[1]
         ratios = power * panels.split(n * safe_power(column_sums, -1)[None])
         scale = factorize(k, panels.joined(positive_log(ratios)), guess=before[2])
         return (power, column_sums, scale[0]), scale
 
     # The first scale is as sparse as the graph.
-    column_sums = add_at(
-        jnp.zeros(n, "f4"), graph.targets, loopless.weights * inverse_degrees[graph.sources]
-    )
+    column_sums = proximity.row_sums(step.T)
     first = Sparse.of(loopless).scaled(
         inverse_degrees, n * safe_power(column_sums, -1), positive_log
     )
     factor, status = factorize(0, first, None)
-    start: Pair = panels.of(loopless) * inverse_degrees[:, None], column_sums, factor
+    start: Arrays = panels.of(loopless) * inverse_degrees[:, None], column_sums, factor
     later, statuses = lax.scan(next_scale, start, jnp.arange(1, max_order))[1]
     factors, statuses = [factor, *later], jnp.append(status, statuses)
     used = jnp.arange(max_order) < order

@@ -21,13 +21,13 @@ def cl_walk(
     graph: Graph,
     *,
     dim: Size = 128,
-    balance: Share = 0.02,
+    balance: Share = 0.005,
     num_neighbours: Size = 10,
     size: Literal[4, 5] = 4,
     roles: Any = None,
     labels: Any = None,
     train: Any = None,
-    guidance: Positive = 4.0,
+    guidance: Positive = 1.5,
     objective: Literal["skip_gram", "cbow"] = "skip_gram",
     num_walks: Size = 10,
     walk_length: Length = 80,
@@ -52,22 +52,21 @@ def cl_walk(
         roles: Orbit counts or `proximity.role_features` of them, to count once for many calls.
         labels: As in `Dataset.labels`, or by id. They guide the steps in both layers.
         train: The rows whose labels may be used, or a mask of them. By default all.
-        guidance: A step between nodes that share a label is this many times likelier, and one
-            between nodes with different labels this many times less likely. Traced.
-        objective: How the walks are fitted.
+        guidance: How much the labels count, 1 for not at all: see `sampling.cross_layer_walks`.
+            Traced.
+        objective: How the walks are fitted. Either way, `vectors` is the table of the node that a
+            window is around.
     """
     layer_key, training_key = jax.random.split(key)
-    layers = [
-        graph if labels is None else proximity.guided(graph, labels, guidance),
-        proximity.role_layer(layer_key, roles, num_neighbours, labels=labels, guidance=guidance),
-    ]
     walks = sampling.cross_layer_sampler(
-        layers,
+        [graph, proximity.role_layer(layer_key, roles, num_neighbours)],
         mixing=jnp.stack([1 - balance, balance]),
         num_walks=num_walks,
         walk_length=walk_length,
+        labels=labels,
+        guidance=guidance,
     )
-    return training.fit_tables(
+    fitted = training.fit_tables(
         training_key,
         walks,
         getattr(training, objective)(window=window, num_negatives=num_negatives),
@@ -76,3 +75,4 @@ def cl_walk(
         optimizer=optimizer,
         progress=progress,
     )
+    return fitted.swapped() if objective == "cbow" else fitted

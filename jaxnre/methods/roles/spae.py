@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxnre import linalg, proximity
-from jaxnre.base.settings import Count, Fraction, Share, Size
+from jaxnre.base.settings import Count, Fraction, NotNegative, Share, Size
 from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph
 from jaxnre.linalg import Dense, Operator, dot
@@ -16,9 +16,8 @@ from jaxnre.methods.roles.preparation import with_roles
 from jaxnre.proximity.roles import role_factor
 
 _POWER_STEPS = 3
-_SHIFT = (
-    1.1  # makes both matrices positive definite, so that a power step cannot lower the objective
-)
+_SHIFT = 1.1  # makes both matrices positive definite, so a power step cannot lower the objective
+_MAX_ROLE_WIDTH = 32
 _NEGLIGIBLE = 2e-3
 _LENGTH = 4.0
 
@@ -29,9 +28,10 @@ def spae(
     graph: Graph,
     *,
     dim: Size = 128,
-    balance: Share = 0.5,
+    balance: Share = 0.2,
     size: Literal[4, 5] = 4,
     roles: Any = None,
+    regularization: NotNegative = 0.1,
     num_rounds: Count = 10,
     tolerance: Fraction = 1e-3,
 ) -> Embedding:
@@ -44,7 +44,8 @@ def spae(
 
     `context` is H. `vectors` spans the same subspace, with each direction scaled by how smooth it
     is on the graph and how much the roles vary along it, so that a wide `dim` does no harm. The
-    paper's equations were not available: S, the solver, that scaling and the defaults are ours.
+    paper's equations were not available: S, the solver, that scaling and the defaults are ours, as
+    are the regularization of N(W) and a limit of 32 on the width of G.
 
     Args:
         key: Starts the solver.
@@ -53,10 +54,11 @@ def spae(
         balance: 0 for communities alone, 1 for roles alone. Traced.
         size: The largest graphlets that describe a role.
         roles: Orbit counts or `proximity.role_features` of them, to count once for many calls.
+        regularization: See `proximity.normalized_adjacency`. Traced.
         num_rounds: Turns of the solver, each of which raises the objective. Traced.
         tolerance: For the eigenvectors of N(W) that it starts from: see `linalg.eigh`.
     """
-    n, adjacency = graph.num_nodes, proximity.normalized_adjacency(graph)
+    n, adjacency = graph.num_nodes, proximity.normalized_adjacency(graph, regularization)
     factor = role_factor(roles)
     factor *= safe_power(dot(factor, factor.sum(axis=0)), -0.5)[:, None]
     similarity = Dense(factor) @ Dense(factor).T
@@ -71,9 +73,10 @@ def spae(
         pull = Dense(shared := joint(*bases)) @ Dense(shared).T + _SHIFT * linalg.identity(n)
         return _ascend(adjacency + pull, bases[0]), _ascend(similarity + pull, bases[1])
 
-    start = found.vectors, _leading(factor, min(dim, factor.shape[1]))
+    start = found.vectors, _leading(factor, min(dim, _MAX_ROLE_WIDTH))
     basis = joint(*lax.fori_loop(0, num_rounds, improve, start))
-    return Embedding(_weighted(basis, adjacency, factor, balance), graph.ids, basis, found.status)
+    basis, weights = _principal_axes(basis, adjacency, factor, balance)
+    return Embedding(_LENGTH * basis * safe_power(n * weights, 0.5), graph.ids, basis, found.status)
 
 
 def _leading(block: Array, width: int) -> Array:
@@ -86,11 +89,12 @@ def _ascend(matrix: Operator, basis: Array) -> Array:
     return _leading(matrix**_POWER_STEPS @ basis, basis.shape[1])
 
 
-def _weighted(basis: Array, adjacency: Operator, factor: Array, balance: Share) -> Array:
-    """The basis times the root of a blend of two kernels, each centred and of unit trace."""
+def _principal_axes(
+    basis: Array, adjacency: Operator, factor: Array, balance: Share
+) -> tuple[Array, Array]:
+    """Within the subspace, the eigenpairs of a blend of two kernels, each of unit trace."""
     lazy_step = (adjacency + linalg.identity(len(basis))) / 2
     views = lazy_step**4 @ basis, dot((factor - factor.mean(axis=0)).T, basis)
     smooth, varied = (dot(v.T, v) * safe_power(jnp.sum(v**2), -1) for v in views)
     values, axes = jnp.linalg.eigh((1 - balance) * smooth + balance * varied)
-    values = jnp.where(values > 1e-7, values, 0)
-    return _LENGTH * dot(basis, (axes * safe_power(len(basis) * values, 0.5))[:, ::-1])
+    return dot(basis, axes[:, ::-1]), jnp.where(values > 1e-7, values, 0)[::-1]
