@@ -116,8 +116,8 @@ def eigenpairs(adjacency: Any, dtype: str = "float64", tolerance: float = 0) -> 
     return lambda seed: eigsh(matrix, 128, tol=tolerance)[0]
 
 
-def outbreaks(adjacency: Any) -> Run:
-    """EoN's `fast_SIR` from each of the first 64 nodes: a line of infection times for each."""
+def outbreaks(adjacency: Any, count: int = 64, sources: int = 64, rate: float = 0.1) -> Run:
+    """EoN's `fast_SIR` from the first nodes in turn: a line of infection times for each run."""
     import EoN
     import networkx
 
@@ -125,8 +125,11 @@ def outbreaks(adjacency: Any) -> Run:
 
     def run(seed: int) -> Any:
         rng = np.random.default_rng(seed)
-        runs = [EoN.fast_SIR(graph, 0.1, 1.0, initial_infecteds=[k], rng=rng) for k in range(64)]
-        times = np.full((64, len(graph)), np.inf)
+        runs = [
+            EoN.fast_SIR(graph, rate, 1.0, initial_infecteds=[k % sources], rng=rng)
+            for k in range(count)
+        ]
+        times = np.full((count, len(graph)), np.inf)
         for row, (moments, susceptible, *_) in zip(times, runs, strict=True):
             infections = np.append(0, moments[1:][np.diff(susceptible) < 0])
             row[: len(infections)] = infections

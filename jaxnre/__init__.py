@@ -1,11 +1,12 @@
 """A functional JAX toolkit for network representation learning."""
 
-from jaxnre import datasets, evaluate, linalg, methods, proximity, sampling, training
+from jaxnre import datasets, evaluate, linalg, methods, plot, proximity, sampling, training
 from jaxnre.base.errors import (
     ComputationError,
     InputError,
     JaxnreError,
     Status,
+    TableMismatch,
     TooLargeError,
     UnknownIdError,
 )
@@ -25,7 +26,7 @@ from jaxnre.graph import (
     ring,
     star,
 )
-from jaxnre.io import load, read_graph, save
+from jaxnre.io import load, read_features, read_graph, read_labels, save
 from jaxnre.methods import DirectionDropped
 from jaxnre.methods.epidemics.epiem import epiem
 from jaxnre.methods.epidemics.epirep import epirep
@@ -62,6 +63,7 @@ __all__ = [
     "InputError",
     "JaxnreError",
     "Status",
+    "TableMismatch",
     "TooLargeError",
     "UnknownIdError",
     "adjacency_pca",
@@ -95,8 +97,11 @@ __all__ = [
     "netmf",
     "neu",
     "node2vec",
+    "plot",
     "proximity",
+    "read_features",
     "read_graph",
+    "read_labels",
     "ring",
     "sampling",
     "save",

@@ -1,9 +1,12 @@
 import os
 
 import jax
+import matplotlib
 import pytest
 
 import jaxnre as nre
+
+matplotlib.use("agg")
 
 
 @pytest.fixture
@@ -18,6 +21,23 @@ def compilations():
     jax.monitoring.register_event_duration_secs_listener(listen)
     yield names
     jax.monitoring.unregister_event_duration_listener(listen)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Put text or bytes into a new file, and give its path."""
+
+    def write(content, name="edges.txt"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write
+
+
+@pytest.fixture
+def read(write):
+    """`read_graph` of text or bytes."""
+    return lambda content, name="edges.txt", **more: nre.read_graph(write(content, name), **more)
 
 
 @pytest.fixture

@@ -20,6 +20,11 @@ def dense(graph):
     return graph.to_scipy().toarray().astype(np.float64)
 
 
+def edges_of(graph):
+    sources, targets, weights = graph.to_edges()
+    return list(zip(graph.ids[sources], graph.ids[targets], weights.tolist(), strict=True))
+
+
 def clique(n):
     return 1 - np.eye(n)
 

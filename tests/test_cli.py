@@ -1,4 +1,6 @@
+import inspect
 import os
+import re
 import subprocess
 import sys
 
@@ -38,6 +40,62 @@ def test_settings_reach_the_method():
     assert nre.load("a.npz").settings["weights"].tolist() == [1, 0.5]
     assert embed("edges.csv -o b.npz --method neu --embedding a.npz --order 0 --no-normalize") == 0
     np.testing.assert_array_equal(nre.load("b.npz").vectors, nre.load("a.npz").vectors)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_setting_is_an_option(name, capsys):
+    with pytest.raises(SystemExit):
+        embed(f"--method {name} --help")
+    # The file of labels holds the training labels alone, so `train` needs no option.
+    wanted = inspect.signature(METHODS[name].function).parameters.keys()
+    options = {x.replace("-", "_") for x in re.findall(r"--([\w-]+)", capsys.readouterr().out)}
+    assert wanted - options <= {"key", "graph", "progress", "train"}
+
+
+def test_the_options_of_pecanpy_and_openne_choose_node2vec():
+    walks = "--walk-length 5 --num-walks 2 --window-size 3 --p 0.5 --q 2 --no-weighted"
+    assert embed(f"--input edges.csv --output out.npz --dimensions 4 {walks}") == 0
+    saved = nre.load("out.npz")
+    given = {"dim": 4, "walk_length": 5, "num_walks": 2, "window": 3, "p": 0.5, "q": 2}
+    assert (saved.method, {name: saved.settings[name] for name in given}) == ("node2vec", given)
+
+
+@pytest.mark.slow
+def test_settings_can_be_tables_by_id(folder):
+    (folder / "rates.csv").write_text("x,4\n42,2\n042,1\nKöln,3\n", encoding="utf-8")
+    assert embed("edges.csv -o a.npz --method epiem --dim 2 --infection-rate rates.csv") == 0
+    assert nre.load("a.npz").settings["infection_rate"].tolist() == [1, 2, 3, 4]
+    (folder / "labels.csv").write_text("x,red\n42,red\n")
+    with pytest.warns(nre.TableMismatch):
+        assert embed("edges.csv -o b.npz --method cl_walk --dim 2 --labels labels.csv") == 0
+    assert nre.load("b.npz").labels_seen.tolist() == [False, True, False, True]
+
+
+def test_evaluate_and_info_print_what_python_gives(folder, capsys):
+    graph, labels = nre.karate_club()
+    np.savetxt("karate.txt", np.transpose(graph.to_edges()[:2]), "%d")
+    np.savetxt("clubs.txt", np.column_stack([np.arange(34), labels])[::-1], "%d")
+    graph = nre.read_graph("karate.txt")
+    embedding, split = nre.embed(KEY, graph, dim=4), nre.evaluate.split_edges(KEY, graph)
+    embedding.save("vectors.emb")
+    clubs, fitted = labels[np.array(graph.ids).astype(int)], nre.embed(KEY, split.train, dim=4)
+    by_club = nre.evaluate.node_classification(KEY, embedding, clubs, train_ratio=0.5)
+    expected = {
+        "evaluate vectors.emb --labels clubs.txt --train-ratio 0.5": by_club,
+        "evaluate vectors.emb --graph karate.txt": nre.evaluate.reconstruction(
+            KEY, embedding, graph
+        ),
+        "evaluate --graph karate.txt --dim 4": str(nre.evaluate.score_links(KEY, fitted, split))[
+            :20
+        ],
+        "info karate.txt": "78, undirected",
+        "info vectors.emb": "34 x 4",
+    }
+    for command, text in expected.items():
+        assert run(command.split()) == 0
+        assert str(text) in capsys.readouterr().out
+    assert run(["evaluate", "vectors.emb", "--graph", "karate.txt", "--task", "links"]) == 1
+    assert "have seen the edges" in capsys.readouterr().err
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from matplotlib import pyplot
 
 import jaxnre as nre
 
@@ -50,3 +51,4 @@ def test_docstrings(module):
 def test_pages_run_without_error_or_warning(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(PAGES[page]), {})
+    pyplot.close("all")

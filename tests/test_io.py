@@ -5,26 +5,15 @@ import json
 import jax
 import jax.numpy as jnp
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 import scipy.io
 import scipy.sparse
 
 import jaxnre as nre
-from tests.graphs import KARATE, KEY, SMALL, dense
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="edges.txt", **settings):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return nre.read_graph(tmp_path / name, **settings)
-
-    return read
-
-
-def edges_of(graph):
-    sources, targets, weights = graph.to_edges()
-    return list(zip(graph.ids[sources], graph.ids[targets], weights.tolist(), strict=True))
+from jaxnre.io import files, table
+from tests.graphs import KARATE, KEY, SMALL, dense, edges_of
 
 
 def test_ids_come_back_as_written(read):
@@ -89,19 +78,61 @@ def test_any_layout_of_random_edges_reads_back(read, seed):
         ("a b 1\na c\n", "line 2"),
         ("a,b\nc,\n,d\n", "line 3.*missing"),
         ("id,friend_id,since\n1,2,2019\n", "`source` and `target`"),
-        ("% bip unweighted\n1 1\n1 2\n", "bipartite"),
         ("gi|1 gi|2\ngi|2 gi|3\n", "`delimiter`"),
         ("source,target\n1,2.0\n2,1.0\n", "whole numbers"),
         ("1 2 1400000000\n", "Unix times"),
         ("a;b;1,234\n", "decimals or thousands"),
         ('a,b\n"c,d\n', "quote"),
-        ("%%MatrixMarket matrix coordinate real symmetric\n3 3 1\n2 1 0.5\n", "not an edge list"),
         ("Köln Bonn\n".encode("cp1252"), "encoding"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_cause(read, content, cause):
     with pytest.raises(nre.InputError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        "7 1 1",
+        "007 7 1",
+        "+7 7 1",
+        "x 7 1",
+        "# end",
+        "\n\n",
+        "9",
+        "7  8 1",
+        "7 8 0,5",
+        '"a b" 7 1',
+        "é\xa0 7 1",
+    ],
+)
+def test_the_fast_route_for_long_files_agrees_with_the_careful_one(read, monkeypatch, tail):
+    text = "# a graph\nfrom to weight\n" + "".join(f"{k % 9} {k % 7} {k}\n" for k in range(1, 60))
+    careful = read(f"{text}{tail}\n1 2 3\n\n", directed=True)
+    monkeypatch.setattr(table, "_CAREFUL_CHARACTERS", 60)
+    fast = read(f"{text}{tail}\n1 2 3\n\n", directed=True)
+    assert (fast.ids, edges_of(fast), fast.notes) == (careful.ids, edges_of(careful), careful.notes)
+    with pytest.raises(nre.InputError, match="line 62"):
+        read(f"{text}1 2 -1\n")
+
+
+def test_the_reader_says_what_it_assumed(read):
+    assert read("from;to;count;year\na;b;1;2001\na;b;2;2002\n").notes == (
+        "columns separated by semicolons",
+        "edges from from to to",
+        "weights from count",
+        "not used: year",
+        "undirected",
+        "repeated edges merged by sum: 1",
+    )
+
+
+def test_a_file_past_the_limit_is_refused_even_if_it_is_small_when_packed(read, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 2000)
+    for content, name in (b"a b\n" * 501, "a.txt"), (gzip.compress(b"a b\n" * 501), "a.txt.gz"):
+        with pytest.raises(nre.TooLargeError, match="the most that can be read"):
+            read(content, name)
 
 
 def test_the_ends_can_be_named(read):
@@ -157,6 +188,34 @@ def test_text_reads_back_bit_for_bit(tmp_path, suffix):
     assert loaded.ids == ids
     np.testing.assert_array_equal(loaded.vectors, embedding.vectors)
     assert suffix != ".csv" or "\n=" not in (tmp_path / "out.csv").read_text()
+
+
+def test_gensim_and_pandas_read_what_is_written(tmp_path):
+    from gensim.models import KeyedVectors
+
+    embedding = nre.Embedding(jax.random.normal(KEY, (4, 3)), ["042", "NA", 'a,"b', "Köln"])
+    for suffix in "emb", "csv":
+        embedding.save(tmp_path / f"out.{suffix}")
+    keyed = KeyedVectors.load_word2vec_format(tmp_path / "out.emb")
+    keyed.save_word2vec_format(tmp_path / "again.emb")
+    frame = pd.read_csv(tmp_path / "out.csv", dtype={"id": str}, keep_default_na=False)
+    frames = frame, embedding.to_pandas(), embedding.to_polars()
+    for loaded in nre.load(tmp_path / "again.emb"), *map(nre.load, frames):
+        assert loaded.ids == embedding.ids
+        np.testing.assert_array_equal(loaded.vectors, embedding.vectors)
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+def test_data_frames_of_edges(make):
+    graph = nre.read_graph(make({"score": [2.0, 3], "Target": [5, 7], "Source": [7, 9]}), True)
+    assert edges_of(graph) == [(7, 5, 2), (9, 7, 3)]
+    assert edges_of(nre.read_graph(make({"u": ["042"], "v": ["NA"], "year": [5]}))) == [
+        ("042", "NA", 1)
+    ]
+    with pytest.raises(nre.InputError, match=r"Row 1 .* no id in v"):
+        nre.read_graph(make({"u": ["a", "b"], "v": ["b", None]}))
+    with pytest.raises(nre.InputError, match="one type"):
+        nre.read_graph(make({"u": [1], "v": ["1"]}))
 
 
 @pytest.mark.parametrize("suffix", [".npz", ".emb", ".csv"])

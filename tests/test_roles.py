@@ -158,6 +158,9 @@ def test_cl_walk_never_sees_the_test_labels():
     np.testing.assert_array_equal(run(changed, train=train), guided := run(CLUBS, train=train))
     np.testing.assert_array_equal(run({row: CLUBS[row] for row in train}), guided)
     assert not np.allclose(run(CLUBS), guided)
+    with pytest.raises(nre.InputError, match="labels of test nodes"):
+        leaky = nre.cl_walk(KEY, KARATE, dim=8, objective="cbow", labels=CLUBS)
+        evaluate.node_classification(KEY, leaky, CLUBS)
     with pytest.raises(nre.UnknownIdError, match="99"):
         run({99: 0})
 

@@ -32,6 +32,10 @@ class ComputationError(JaxnreError, RuntimeError):
     """A solver did not converge, or training diverged."""
 
 
+class TableMismatch(UserWarning):
+    """A table of labels or features lacks some nodes, or has ids that are no node."""
+
+
 class Status(enum.IntEnum):
     """How a computation ended. Compiled code cannot raise, so it returns one of these."""
 
@@ -64,7 +68,8 @@ _EXPLANATIONS = {
 }
 
 
-def raise_on_failure(status: ArrayLike, subject: str) -> None:
+def raise_on_failure(status: ArrayLike, subject: str, remedy: str = "") -> None:
     """Raise `ComputationError` if the status is concrete and any member of it is not `OK`."""
     if is_concrete(status) and (worst := Status(int(np.max(np.asarray(status), initial=0)))):
-        raise ComputationError(f"{subject} failed: {_EXPLANATIONS[worst]}.")
+        cause, _, usual = _EXPLANATIONS[worst].partition(". ")
+        raise ComputationError(f"{subject} failed: {cause}. {remedy or usual}".rstrip(". ") + ".")

@@ -3,11 +3,11 @@
 import argparse
 import time
 
-import jax
 import numpy as np
 
 from jaxnre import datasets
-from jaxnre.cli.settings import add_method_options, prepare
+from jaxnre.cli.running import key_of, prepare
+from jaxnre.cli.settings import add_method_options
 from jaxnre.cli.terminal import working
 from jaxnre.evaluate import node_classification
 from jaxnre.graph import block_model
@@ -21,11 +21,11 @@ def configure(parser: argparse.ArgumentParser, method: str) -> None:
         metavar="NAME",
         help=f"{', '.join(datasets.names())} (default: a generated graph, with no download)",
     )
-    add_method_options(parser, method)
+    add_method_options(parser, method, labels=False)
 
 
 def _run(options: argparse.Namespace) -> None:
-    embed, key = prepare(options), jax.random.key(options.seed)
+    embed, key = prepare(options), key_of(options)
     if options.dataset:
         graph, labels = datasets.load(options.dataset)
     else:

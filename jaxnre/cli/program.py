@@ -12,7 +12,7 @@ import jax
 import platformdirs
 
 from jaxnre.base.errors import InputError, JaxnreError
-from jaxnre.cli import demo, embed
+from jaxnre.cli import demo, embed, evaluate, info
 from jaxnre.cli.settings import chosen_method
 from jaxnre.cli.terminal import say
 from jaxnre.methods import METHODS
@@ -68,6 +68,8 @@ def _parser(method: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
     embed.configure(command("embed", "Embed the nodes of a graph, and save the vectors."), method)
+    evaluate.configure(command("evaluate", "Score saved vectors, or a method on a graph."), method)
+    info.configure(command("info", "Describe a graph or saved vectors, and how it was read."))
     demo.configure(command("demo", "Embed a labelled graph, and score the vectors."), method)
     command("methods", "List the methods.").set_defaults(run=_list_methods)
     return parser

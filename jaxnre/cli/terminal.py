@@ -11,10 +11,14 @@ from tqdm import tqdm
 from jaxnre.training import Progress
 
 
+def visible(text: str) -> str:
+    """Text with any control characters from the user's files spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
 def say(message: str) -> None:
-    """Print a line, with any control characters from the user's files made visible."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
-    tqdm.write(shown, file=sys.stderr)
+    """Print a line."""
+    tqdm.write(visible(message), file=sys.stderr)
 
 
 @contextlib.contextmanager

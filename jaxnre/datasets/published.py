@@ -13,8 +13,9 @@ import numpy as np
 from jaxnre.base.errors import InputError
 from jaxnre.datasets.download import fetch
 from jaxnre.graph import Dataset, Ids, from_edges, join_labels, karate_club
-from jaxnre.io.files import read_text
-from jaxnre.io.graphs import graph_from_mat, read_graph, read_mat
+from jaxnre.io.files import read_bytes, read_text
+from jaxnre.io.graphs import read_graph
+from jaxnre.io.options import Options
 
 
 @functools.cache
@@ -51,8 +52,10 @@ def load(name: str) -> Dataset:
 
 
 def _from_matlab(path: Path) -> Dataset:
-    matrices = read_mat(path)
-    graph = graph_from_mat(matrices, str(path), directed=False)
+    from jaxnre.io.matrices import graph_from_arrays, read_mat
+
+    matrices = read_mat(str(path), read_bytes(path)[1])
+    graph = graph_from_arrays(str(path), matrices, Options(directed=False))
     if "group" in matrices:
         return Dataset(graph, matrices["group"].toarray() > 0)
     labels = matrices.get("gnd", matrices.get("Label")).ravel().astype(np.int32) - 1  # type: ignore[union-attr]

@@ -1,7 +1,7 @@
 """Node classification, under the multi-label protocol of DeepWalk and NetMF."""
 
-import dataclasses
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -10,42 +10,23 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError, raise_on_failure
-from jaxnre.base.settings import Positive, Size, StaticFraction
-from jaxnre.base.tracing import is_concrete, pytree, static
-from jaxnre.evaluate.logistic import fit_logistic, with_intercept
-from jaxnre.graph import Embedding, Ids, compiled, join_labels
-from jaxnre.graph.compiled import checked
-from jaxnre.graph.labels import membership
+from jaxnre.base.settings import Positive, Size
+from jaxnre.base.tracing import is_concrete
+from jaxnre.evaluate.inputs import as_embedding, labels_for, usable
+from jaxnre.evaluate.linear import Classifier, fit_linear, with_intercept
+from jaxnre.evaluate.scores import Scores, seed_of
+from jaxnre.evaluate.splits import split_nodes
+from jaxnre.graph import Embedding, compiled
 from jaxnre.linalg import dot
 
+Decision = Literal["top_k", "threshold"]
 
-@pytree
-class Scores:
-    """F1 scores from 0 to 1, one per split on the last axis."""
-
-    micro_per_split: Array
-    macro_per_split: Array
-    protocol: str = static(default="")
-
-    @property
-    def micro_f1(self) -> Array:
-        """Micro-F1, the mean over the splits. With one label a node, it is the accuracy."""
-        return self.micro_per_split.mean(axis=-1)
-
-    @property
-    def macro_f1(self) -> Array:
-        """Macro-F1, the mean over the splits."""
-        return self.macro_per_split.mean(axis=-1)
-
-    def __str__(self) -> str:
-        def percent(scores: Array) -> str:
-            values = 100 * np.asarray(scores)
-            return f"{values.mean():.2f} +- {values.std():.2f}"
-
-        if not is_concrete(self) or self.micro_per_split.ndim > 1:
-            return repr(self)
-        micro, macro = percent(self.micro_per_split), percent(self.macro_per_split)
-        return f"Micro-F1 {micro}, Macro-F1 {macro} ({self.protocol})"
+_WORDS = {
+    "logistic": "logistic regression",
+    "svm": "linear SVM",
+    "top_k": "top-k with the true label counts",
+    "threshold": "threshold 0.5",
+}
 
 
 @compiled
@@ -66,89 +47,118 @@ def f1_scores(truth: Array, predicted: Array) -> tuple[Array, Array]:
     return hits.sum() / jnp.maximum(total.sum(), 1), jnp.mean(hits / jnp.maximum(total, 1))
 
 
-@checked
-def split_nodes(
-    key: Array, labels: ArrayLike, *, train_ratio: StaticFraction = 0.1, num_splits: Size = 10
-) -> tuple[Array, Array]:
-    """Random training and test rows, one split a line. Nodes without a label are in neither."""
-    labelled = np.flatnonzero(membership(labels).any(axis=1))
-    num_train = int(train_ratio * len(labelled) + 1e-6)
-    if not 0 < num_train < len(labelled):
-        raise InputError(
-            f"`train_ratio` {train_ratio:g} of {len(labelled)} labelled nodes leaves none to train "
-            "or none to test on. Choose a ratio nearer 0.5."
-        )
-    return _split(key, jax.device_put(labelled.astype(np.int32)), num_train, num_splits)
-
-
-@compiled
-def _split(key: Array, rows: Array, num_train: Size, num_splits: Size) -> tuple[Array, Array]:
-    orders = jax.vmap(jax.random.permutation, (0, None))(jax.random.split(key, num_splits), rows)
-    return orders[:, :num_train], orders[:, num_train:]
-
-
 def node_classification(
     key: Array,
     embedding: Embedding | ArrayLike,
     labels: Any,
     *,
-    train_ratio: StaticFraction = 0.1,
+    train_ratio: float | Sequence[float] = 0.1,
     num_splits: Size = 10,
+    classifier: Classifier = "logistic",
     c: Positive = 1.0,
+    decision: Decision = "top_k",
+    splits: tuple[ArrayLike, ArrayLike] | None = None,
 ) -> Scores:
     """Score an embedding by how well a linear classifier predicts labels from it.
 
-    For each random split, one-vs-rest logistic regression is fitted on the training nodes, and each
-    test node is given as many of its top classes as it truly has. The vectors are used as they are,
-    so their scale matters. Under `jit` or `vmap`, a failed embedding scores NaN.
+    For each random split, a one-vs-rest classifier is fitted on the training nodes. The vectors are
+    used as they are, so their scale matters. An embedding that was fitted with a test node's label
+    is refused. Under `jit` or `vmap`, that or a failed one scores NaN.
 
     Args:
         key: Decides the splits, which are those of `split_nodes`.
         embedding: An embedding, or its vectors. A sweep's leading axes are kept.
         labels: As in `Dataset.labels`, or by id as for `join_labels`. They decide the sizes of the
             splits, so close over them rather than trace them.
-        train_ratio: The share of labelled nodes to train on.
+        train_ratio: The share of labelled nodes to train on. Several give one more leading axis.
         num_splits: The number of splits.
+        classifier: Logistic regression, or a linear SVM with the squared hinge.
         c: The inverse strength of the classifier's penalty.
+        decision: A test node gets as many of its top classes as it truly has or, with "threshold",
+            every class whose probability is above 0.5.
+        splits: The training and the test rows, in place of random ones: one split, or one a line.
+
+    Returns:
+        `micro_f1`, which is the accuracy if each node has one label, and `macro_f1`.
     """
-    if not isinstance(embedding, Embedding):
-        vectors = jnp.asarray(embedding)
-        if vectors.ndim < 2:
-            raise InputError(f"Vectors must have one row per node, got shape {vectors.shape}.")
-        embedding = Embedding(vectors, Ids(range(vectors.shape[-2])))
-    embedding.check()
-    member = membership(join_labels(embedding.ids, labels) if hasattr(labels, "items") else labels)
-    if len(member) != len(embedding.ids):
-        raise InputError(
-            f"There are {len(embedding.ids)} vectors but labels for {len(member)} nodes. Give one "
-            "label per row, with -1 for none, or a mapping from ids to labels."
+    embedding = as_embedding(embedding)
+    member = labels_for(embedding.ids, labels)
+    if splits is None:
+        ratios = np.ravel(train_ratio).tolist() or [train_ratio]
+        all_splits = [
+            split_nodes(key, member, train_ratio=r, num_splits=num_splits) for r in ratios
+        ]
+        shares = ", ".join(f"{100 * ratio:g}%" for ratio in ratios)
+        split_words = f"{shares} of labels, {num_splits} splits from {seed_of(key)}"
+    else:
+        all_splits = [_checked_splits(*splits, member)]
+        split_words = f"given splits, {all_splits[0][0].shape[1]} labels"
+
+    def score(train: Array, test: Array) -> Array:
+        seen = embedding.labels_seen
+        sound = usable(
+            embedding,
+            np.False_ if seen is None else seen[..., test].any(axis=(-2, -1)),
+            "This embedding was fitted with the labels of test nodes. Fit it with `train=rows`, "
+            "and score it with `splits=(rows, other_rows)`.",
         )
-    train, test = split_nodes(key, member, train_ratio=train_ratio, num_splits=num_splits)
-    scores, status = _score(
-        embedding.vectors, embedding.status, jax.device_put(member), train, test, c
+        values, status = _score(
+            embedding.vectors, sound, jax.device_put(member), train, test, classifier, c, decision
+        )
+        raise_on_failure(status, "The classifier", "Lower `c`, or rescale the vectors")
+        return values
+
+    values = [score(*split) for split in all_splits]
+    strength = f"C = {float(np.asarray(c)):g}" if is_concrete(c) else "traced C"
+    return Scores(
+        jnp.stack(values, axis=-3) if splits is None and np.ndim(train_ratio) else values[0],
+        ("micro_f1", "macro_f1"),
+        f"{split_words}; {_WORDS[classifier]}, {strength}; {_WORDS[decision]}",
     )
-    raise_on_failure(status, "The classifier")
-    protocol = f"{train_ratio * 100:g}% of labels, {num_splits} splits, top-k logistic regression"
-    return dataclasses.replace(scores, protocol=protocol)
+
+
+def _checked_splits(train: Any, test: Any, member: np.ndarray) -> tuple[Any, Any]:
+    train, test = (np.atleast_2d(np.asarray(rows)) for rows in (train, test))
+    labelled = np.flatnonzero(member.any(axis=1))
+    if len(train) != len(test) or not all(
+        rows.dtype.kind in "iu" and rows.size and np.isin(rows, labelled).all()
+        for rows in (train, test)
+    ):
+        raise InputError(
+            "`splits` must be the training and the test rows, all with labels. For ids use "
+            "`graph.ids.rows`, and for a mask `np.flatnonzero`."
+        )
+    if any(np.isin(*pair).any() for pair in zip(train, test, strict=True)):
+        raise InputError("A row of `splits` is for both training and testing. Keep it in one.")
+    return jax.device_put((train.astype(np.int32), test.astype(np.int32)))
 
 
 @compiled
 def _score(
-    vectors: Array, status: Array, member: Array, train: Array, test: Array, c: Positive
-) -> tuple[Scores, Array]:
-    def one_split(features: Array, train: Array, test: Array) -> tuple[Array, Array, Array]:
-        weights, status = fit_logistic(features[train], member[train], c=c)
+    vectors: Array,
+    sound: Array,
+    member: Array,
+    train: Array,
+    test: Array,
+    classifier: Classifier,
+    c: Positive,
+    decision: Decision,
+) -> tuple[Array, Array]:
+    def one_split(features: Array, train: Array, test: Array) -> tuple[Array, Array]:
+        weights, status = fit_linear(features[train], member[train], classifier=classifier, c=c)
         scores = dot(with_intercept(features), weights)[test]
         # A class that every training node has, or that none has, is a constant.
         scores = jnp.where(member[train].any(axis=0), scores, -jnp.inf)
         scores = jnp.where(member[train].all(axis=0), jnp.inf, scores)
-        return *f1_scores(member[test], top_k_labels(scores, member[test].sum(axis=1))), status
+        truth = member[test]
+        chosen = top_k_labels(scores, truth.sum(axis=1)) if decision == "top_k" else scores > 0
+        return jnp.where(status == 0, jnp.stack(f1_scores(truth, chosen)), jnp.nan), status
 
-    def all_splits(features: Array) -> tuple[Array, Array, Array]:
-        return lax.map(lambda split: one_split(features, *split), (train, test))
+    def all_splits(features: Array) -> tuple[Array, Array]:
+        values, status = lax.map(lambda split: one_split(features, *split), (train, test))
+        return values.T, status
 
     # Members of a sweep run in turn: in step, each would wait for the slowest at every level.
-    results = lax.map(all_splits, vectors.reshape(-1, *vectors.shape[-2:]))
-    micro, macro, fitted = (x.reshape(*vectors.shape[:-2], len(train)) for x in results)
-    failed = (status[..., None] != 0) | (fitted != 0)
-    return Scores(jnp.where(failed, jnp.nan, micro), jnp.where(failed, jnp.nan, macro)), fitted
+    values, status = lax.map(all_splits, vectors.reshape(-1, *vectors.shape[-2:]))
+    values = values.reshape(*vectors.shape[:-2], 2, len(train))
+    return jnp.where(sound[..., None, None], values, jnp.nan), status

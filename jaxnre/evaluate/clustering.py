@@ -1,13 +1,22 @@
-"""k-means, and how well a clustering agrees with classes."""
+"""k-means, and how well a clustering agrees with classes and with a graph."""
+
+from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.scipy.special import entr
+from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size
-from jaxnre.graph import Embedding, compiled
+from jaxnre.base.tracing import is_concrete, safe_power
+from jaxnre.evaluate.inputs import as_embedding, labels_for, single, usable
+from jaxnre.evaluate.scores import Scores, seed_of
+from jaxnre.graph import Embedding, Graph, compiled
+from jaxnre.graph.compiled import Signature
 from jaxnre.graph.labels import membership
 from jaxnre.linalg import dot
 
@@ -18,8 +27,7 @@ def kmeans(
     key: Array, embedding: Embedding | Array, num_clusters: Size, *, num_starts: Size = 10
 ) -> Array:
     """A cluster number for each row: the best of several runs of Lloyd's method from k-means++."""
-    vectors = embedding.check().vectors if isinstance(embedding, Embedding) else embedding
-    return _kmeans(key, jnp.asarray(vectors, jnp.float32), num_clusters, num_starts)
+    return _kmeans(key, as_embedding(embedding).vectors, num_clusters, num_starts)
 
 
 @compiled
@@ -58,17 +66,113 @@ def _kmeans(key: Array, points: Array, num_clusters: Size, num_starts: Size) -> 
     return clusterings[errors.argmin()]
 
 
-def nmi(clusters: Array, labels: Array) -> Array:
+def nmi(clusters: Array, labels: Any) -> Array:
     """Mutual information over the mean of the two entropies. Unlabelled nodes are left out.
 
     Args:
         clusters: A number from 0 for each node, below the number of nodes. May be traced.
         labels: One class per node, with -1 for none.
     """
-    member = membership(labels)
-    if jnp.shape(clusters) != member.shape[:1] or member.sum(axis=1).max() != 1:
-        raise InputError("NMI needs one cluster and at most one class for each node.")
-    joint = jax.ops.segment_sum(member.astype("float32"), jnp.asarray(clusters), len(member))
+    joint = _contingency(clusters, labels)
     joint /= joint.sum()
     apart = entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum()
     return jnp.where(apart > 1e-6, 2 - 2 * entr(joint).sum() / apart, 1)
+
+
+def ari(clusters: Array, labels: Any) -> Array:
+    """The adjusted Rand index: 1 for the same partition, and 0 by chance. See `nmi`."""
+    joint = _contingency(clusters, labels)
+    both, first, second, total = (
+        jnp.sum(x * (x - 1)) for x in (joint, joint.sum(axis=0), joint.sum(axis=1), joint.sum())
+    )
+    chance = first * (second / total)
+    best = (first + second) / 2 - chance
+    return jnp.where(best > 0, (both - chance) / best, 1)
+
+
+def _contingency(clusters: Array, labels: Any) -> Array:
+    member = membership(labels)
+    if jnp.shape(clusters) != member.shape[:1] or member.sum(axis=1).max() != 1:
+        raise InputError("Clusters are compared with one class a node at most, and one cluster.")
+    return jax.ops.segment_sum(member.astype("float32"), _numbers(clusters), len(member))
+
+
+def _numbers(clusters: Any) -> Array:
+    """Any names of clusters as numbers from 0. Traced ones are taken to be such numbers."""
+    return jnp.asarray(
+        np.unique(clusters, return_inverse=True)[1] if is_concrete(clusters) else clusters
+    )
+
+
+def modularity(graph: Graph, clusters: Array) -> Array:
+    """The share of the weight inside clusters, less what the degrees alone would put there.
+
+    This is Newman's measure or, on a directed graph, Leicht and Newman's. As in NetworkX, an
+    undirected loop counts twice.
+    """
+    if np.shape(clusters) != (graph.num_nodes,):
+        raise InputError(f"Give one cluster for each of the {graph.num_nodes} nodes.")
+    return _modularity(graph, _numbers(clusters))
+
+
+@compiled
+def _modularity(graph: Graph, clusters: Array) -> Array:
+    sources, n = graph.sources, graph.num_nodes
+    shares = graph.weights * (1 if graph.directed else 1 + (sources == graph.targets))
+    shares *= safe_power(shares.sum(), -1)
+    # Summing by node first keeps float32 from stalling on millions of arcs.
+    leaving, arriving = (
+        jax.ops.segment_sum(jax.ops.segment_sum(shares, ends, n), clusters, n)
+        for ends in (sources, graph.targets)
+    )
+    inside = jnp.sum(shares * (clusters[sources] == clusters[graph.targets]))
+    return inside - jnp.sum(leaving * arriving)
+
+
+def node_clustering(
+    key: Array,
+    embedding: Embedding | ArrayLike,
+    labels: Any = None,
+    *,
+    graph: Graph | None = None,
+    num_clusters: Size | None = None,
+    num_runs: Size = 5,
+) -> Scores:
+    """Score an embedding by the clusters that `kmeans` finds in it.
+
+    Args:
+        key: Decides the runs.
+        embedding: An embedding, or its vectors. They are used as they are.
+        labels: One class a node, as in `Dataset.labels` or by id, for `nmi` and `ari`. Nodes whose
+            labels the embedding was fitted with are left out of those.
+        graph: For `modularity`.
+        num_clusters: By default, the number of classes.
+        num_runs: The number of runs of `kmeans`, each the best of 10 starts.
+    """
+    Signature(node_clustering).bind(
+        key, embedding, graph=graph, num_clusters=num_clusters, num_runs=num_runs
+    )
+    if labels is None and (graph is None or num_clusters is None):
+        raise InputError("Give `labels`, or both `graph` and `num_clusters`, to score clusters by.")
+    embedding = single(as_embedding(embedding, None if graph is None else graph.ids))
+    metrics: dict[str, Any] = {}
+    if labels is not None:
+        member = labels_for(embedding.ids, labels)
+        num_clusters = num_clusters or int(member.any(axis=0).sum())
+        if embedding.labels_seen is not None:
+            member = member & ~np.asarray(embedding.labels_seen)[:, None]
+            usable(embedding, ~member.any(), "This embedding was fitted with all of the labels.")
+        _contingency(np.zeros(len(member), int), member)  # type: ignore[arg-type]
+        metrics = {"nmi": partial(nmi, labels=member), "ari": partial(ari, labels=member)}
+    if graph is not None:
+        metrics["modularity"] = partial(modularity, graph)
+    assert num_clusters is not None
+    runs = [kmeans(k, embedding, num_clusters) for k in jax.random.split(key, num_runs)]
+    sound = embedding.status == 0
+    return Scores.of(
+        {
+            name: jnp.where(sound, jnp.stack(list(map(metric, runs))), jnp.nan)
+            for name, metric in metrics.items()
+        },
+        f"k-means into {num_clusters} clusters, {num_runs} runs from {seed_of(key)}",
+    )

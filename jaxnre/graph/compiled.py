@@ -21,7 +21,7 @@ class Signature:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._signature = inspect.signature(function)
-        self.name = function.__name__
+        self.name = getattr(function, "__name__", type(function).__name__)
         self.parameters = self._signature.parameters
         self.rules = rules_of(function)
         self.static = tuple(name for name, rule in self.rules.items() if rule.static)
@@ -38,9 +38,10 @@ class Signature:
         except TypeError as error:
             raise TypeError(f"{self.name}({', '.join(self.parameters)}): {error}") from None
         bound.apply_defaults()
-        return {name: self._clean(name, value) for name, value in bound.arguments.items()}
+        return {name: self.clean(name, value) for name, value in bound.arguments.items()}
 
-    def _clean(self, name: str, value: Any) -> Any:
+    def clean(self, name: str, value: Any) -> Any:
+        """One argument, checked."""
         parameter = self.parameters[name]
         if name == "key" and (isinstance(value, int) or not hasattr(value, "dtype")):
             raise InputError(f"`key` must be a JAX key such as `jax.random.key(0)`, got {value!r}.")

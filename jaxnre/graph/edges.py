@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 from jaxnre.base.errors import InputError, TooLargeError
 from jaxnre.base.settings import Static
 from jaxnre.base.tracing import add_at, is_concrete
-from jaxnre.graph.graph import Graph
+from jaxnre.graph.graph import Graph, checked_features
 from jaxnre.graph.ids import Ids
 
 Merge = Literal["sum", "mean", "max", "min", "error"]
@@ -151,7 +151,7 @@ def from_rows(
         targets,
         None if weights is None or np.all(weights == 1) else weights,
         np.argsort(targets, kind="stable").astype(np.int32) if directed else None,
-        None if features is None else _checked_features(features, ids),
+        None if features is None else checked_features(features, ids),
     ))  # fmt: skip
     offsets, arc_targets, arc_weights, by_target, features = arrays
     num_merged = num_listed - int(num_edges)
@@ -220,16 +220,6 @@ def _checked_weights(weights: Any, keys: np.ndarray, ids: Ids) -> np.ndarray:
         error.position = int(bad.argmax())
         raise error
     return np.asarray(weights)
-
-
-def _checked_features(features: Any, ids: Ids) -> np.ndarray:
-    matrix = np.array(features.toarray() if hasattr(features, "toarray") else features, np.float32)
-    if matrix.ndim != 2 or len(matrix) != len(ids):
-        raise InputError(f"`features` must have shape ({len(ids)}, d), got {matrix.shape}.")
-    finite = np.isfinite(matrix).all(axis=1)
-    if not finite.all():
-        raise InputError(f"The features of {ids[finite.argmin()]!r} are not finite. Fill them in.")
-    return matrix
 
 
 def from_arcs(sources: ArrayLike, targets: ArrayLike, weights: ArrayLike, num_nodes: int) -> Graph:

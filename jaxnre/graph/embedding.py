@@ -3,14 +3,20 @@
 import dataclasses
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from jax import Array
 
 from jaxnre.base.errors import InputError, Status, raise_on_failure
-from jaxnre.base.tracing import pytree, static
+from jaxnre.base.settings import Static, whole_number
+from jaxnre.base.tracing import is_concrete, pytree, static
 from jaxnre.graph.ids import Ids
+from jaxnre.graph.summary import as_html, embedding_facts
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
 
 
 @pytree
@@ -28,6 +34,8 @@ class Embedding:
         method: The name of the method that made the vectors.
         traced_settings: See `settings`.
         static_settings: See `settings`.
+        fingerprint: That of the graph it was fitted on, by which link prediction refuses a leak.
+        labels_seen: A mask of the nodes whose labels it was fitted with, if there are any.
 
     Example:
         >>> embedding = Embedding(np.eye(2), Ids(["oak", "elm"]))
@@ -44,6 +52,8 @@ class Embedding:
     method: str = static(default="")
     traced_settings: dict[str, Any] = dataclasses.field(default_factory=dict)
     static_settings: tuple[tuple[str, Any], ...] = static(default=())
+    fingerprint: Any = None
+    labels_seen: Any = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.ids, Ids):
@@ -87,7 +97,33 @@ class Embedding:
         ids = ids if isinstance(ids, Ids) else Ids(ids)
         if ids == self.ids:
             return self
-        return dataclasses.replace(self._index(..., self.ids.rows(ids), slice(None)), ids=ids)
+        rows = self.ids.rows(ids)
+        seen = None if self.labels_seen is None else self.labels_seen[..., rows]
+        return dataclasses.replace(self._index(..., rows, slice(None)), ids=ids, labels_seen=seen)
+
+    def nearest(
+        self, node: Any, k: int = 10, metric: Literal["cosine", "dot", "euclidean"] = "cosine"
+    ) -> list[tuple[Any, float]]:
+        """The `k` other ids nearest to one, nearest first, each with its similarity or distance.
+
+        Example:
+            >>> Embedding(np.array([[1.0, 0], [0, 1], [2, 0]]), "abc").nearest("a")
+            [('c', 1.0), ('b', 0.0)]
+        """
+        Static(("cosine", "dot", "euclidean")).clean("metric", metric)
+        k, row = whole_number(1, static=True).clean("k", k), self.ids.index(node)
+        vectors = np.asarray(self.check().vectors)
+        if vectors.ndim != 2:
+            raise InputError("This is a sweep. Pick a member first, with `jax.tree.map`.")
+        if metric == "euclidean":
+            values = np.linalg.norm(vectors - vectors[row], axis=1)
+        else:
+            values = vectors @ vectors[row]
+        if metric == "cosine":
+            lengths = np.linalg.norm(vectors, axis=1)
+            values = values / np.where(values == 0, 1, lengths * lengths[row])
+        order = np.argsort(values if metric == "euclidean" else -values, kind="stable")
+        return [(self.ids[other], float(values[other])) for other in order[order != row][:k]]
 
     def swapped(self) -> "Embedding":
         """The same embedding with `context` as its vectors, and `vectors` as their context."""
@@ -97,8 +133,8 @@ class Embedding:
 
     def anonymous(self) -> "Embedding":
         """The same arrays with row numbers for ids, and no record of the method."""
-        ids = Ids(range(len(self.ids)))
-        return dataclasses.replace(self, ids=ids, method="", traced_settings={}, static_settings=())
+        arrays = self.context, self.status, self.losses
+        return Embedding(self.vectors, Ids(range(len(self.ids))), *arrays, self.scale_widths)
 
     def check(self) -> "Embedding":
         """Return the embedding, or raise if its status reports a failure."""
@@ -114,6 +150,30 @@ class Embedding:
         from jaxnre.io.embeddings import save
 
         save(self, path)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """The vectors as the columns x0, x1 and so on, indexed by id. This needs pandas."""
+        import pandas
+
+        columns = self._columns()
+        index = pandas.Index(np.asarray(self.ids), name="id", tupleize_cols=False)
+        return pandas.DataFrame(columns, index)
+
+    def to_polars(self) -> "polars.DataFrame":
+        """A column `id`, then the vectors as the columns x0, x1 and so on."""
+        import polars
+
+        if (ids := np.asarray(self.ids)).dtype == object:
+            raise InputError("A Polars column cannot hold these ids' types. Use `to_pandas`.")
+        return polars.DataFrame({"id": ids} | self._columns())
+
+    def _columns(self) -> dict[str, np.ndarray]:
+        if self.check().vectors.ndim != 2:
+            raise InputError("A table holds one embedding, and this is a sweep. Save it as .npz.")
+        return {f"x{k}": column for k, column in enumerate(np.asarray(self.vectors).T)}
+
+    def _repr_html_(self) -> str | None:
+        return as_html("Embedding", embedding_facts(self)) if is_concrete(self) else None
 
     def _index(self, *index: Any) -> "Embedding":
         context = None if self.context is None else self.context[index]

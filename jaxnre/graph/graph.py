@@ -10,8 +10,10 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError
+from jaxnre.base.memory import require_floats
 from jaxnre.base.tracing import add_at, is_concrete, pytree, running_sum, static, take
 from jaxnre.graph.ids import Ids
+from jaxnre.graph.summary import as_html, graph_facts
 
 if TYPE_CHECKING:
     import jraph
@@ -107,6 +109,15 @@ class Graph:
             return self.degrees
         return add_at(self.degrees, self.targets, self.weights)
 
+    @property
+    def fingerprint(self) -> Any:
+        """A hash of the nodes' numbers of arcs, whatever their order: it tells two splits apart."""
+        offsets: Any = np.asarray(self.offsets) if is_concrete(self.offsets) else self.offsets
+        mixed = (offsets[..., 1:] - offsets[..., :-1]).astype(np.uint32)
+        for _ in range(3):
+            mixed = (mixed ^ (mixed >> 15)) * np.uint32(0x85EBCA6B)
+        return mixed.sum(axis=-1, dtype=np.uint32)
+
     def with_weights(self, weights: ArrayLike) -> "Graph":
         """The same arcs with new weights, which may be traced. Weight 0 removes an arc.
 
@@ -123,6 +134,10 @@ class Graph:
             if not self.directed and (matrix != matrix.T).nnz:
                 raise InputError("The graph is undirected: give both arcs of an edge one weight.")
         return graph
+
+    def with_features(self, features: Any) -> "Graph":
+        """The same graph with one row of features for each node, in the order of `ids`."""
+        return dataclasses.replace(self, features=jnp.asarray(checked_features(features, self.ids)))
 
     def reverse(self) -> "Graph":
         """The graph with every arc turned around."""
@@ -204,6 +219,10 @@ class Graph:
             n_edge=jnp.array([count]),
         )
 
+    def _repr_html_(self) -> str | None:
+        readable = is_concrete(self) and np.ndim(self.offsets) == 1
+        return as_html("Graph", graph_facts(self)) if readable else None
+
     def __repr__(self) -> str:
         readable = is_concrete(self) and np.ndim(self.offsets) == 1
         facts = [
@@ -215,6 +234,19 @@ class Graph:
         if self.features is not None:
             facts.append(f"{self.features.shape[-1]:,} features")
         return f"Graph({', '.join(facts)})"
+
+
+def checked_features(features: Any, ids: Ids) -> np.ndarray:
+    """Features as a dense, finite float32 matrix."""
+    shape = np.shape(features)
+    if len(shape) != 2 or shape[0] != len(ids):
+        raise InputError(f"`features` must have shape ({len(ids)}, d), got {shape}.")
+    require_floats(3 * shape[0] * shape[1], "Holding these features", "Keep fewer columns")
+    matrix = np.array(features.toarray() if hasattr(features, "toarray") else features, np.float32)
+    finite = np.isfinite(matrix).all(axis=1)
+    if not finite.all():
+        raise InputError(f"The features of {ids[finite.argmin()]!r} are not finite. Fill them in.")
+    return matrix
 
 
 def segment_ids(offsets: Array, length: int) -> Array:

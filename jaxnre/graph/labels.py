@@ -39,6 +39,16 @@ def join_labels(ids: Ids, labels: Mapping[Any, Any] | Iterable[tuple[Any, Any]])
         >>> join_labels(Ids(["c", "a", "b"]), {"b": "red", "c": "blue"}).tolist()
         [0, -1, 1]
     """
+    nodes, names = _listed(labels)
+    distinct, classes = np.unique(np.array(names), return_inverse=True)
+    member = np.zeros((len(ids), len(distinct)), bool)
+    member[ids.rows(nodes), classes] = True
+    if member.sum(axis=1).max() > 1:
+        return member
+    return np.where(member.any(axis=1), member.argmax(axis=1), -1).astype(np.int32)
+
+
+def _listed(labels: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     pairs = [
         (node, label)
         for node, given in (labels.items() if hasattr(labels, "items") else labels)
@@ -48,12 +58,17 @@ def join_labels(ids: Ids, labels: Mapping[Any, Any] | Iterable[tuple[Any, Any]])
     if not pairs:
         raise InputError("There are no labels. Give at least one.")
     nodes, names = zip(*pairs, strict=True)
-    distinct, classes = np.unique(np.array(names), return_inverse=True)
-    member = np.zeros((len(ids), len(distinct)), bool)
-    member[ids.rows(nodes), classes] = True
-    if member.sum(axis=1).max() > 1:
-        return member
-    return np.where(member.any(axis=1), member.argmax(axis=1), -1).astype(np.int32)
+    return nodes, names
+
+
+def class_names(labels: Any) -> list[Any]:
+    """What the columns of `membership` stand for, for labels by row or by id."""
+    if hasattr(labels, "items"):
+        return list(np.unique(np.array(_listed(labels)[1])).tolist())
+    member = membership(labels)
+    if np.ndim(labels) == 2 and np.shape(labels)[1] > 1:
+        return list(range(member.shape[1]))
+    return list(np.ravel(labels)[member.argmax(axis=0)].tolist())
 
 
 def membership(labels: Any) -> np.ndarray:

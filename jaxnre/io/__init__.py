@@ -1,6 +1,7 @@
-"""Reading graphs, and saving and loading embeddings."""
+"""Reading graphs, labels and features, and saving and loading embeddings."""
 
 from jaxnre.io.embeddings import load, save
 from jaxnre.io.graphs import read_graph
+from jaxnre.io.node_data import read_features, read_labels
 
-__all__ = ["load", "read_graph", "save"]
+__all__ = ["load", "read_features", "read_graph", "read_labels", "save"]

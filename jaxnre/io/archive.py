@@ -13,7 +13,7 @@ from jaxnre.graph import Embedding, Ids
 from jaxnre.io.files import reading
 
 VERSION = 1
-_ARRAYS = ("vectors", "context", "losses", "status")
+_ARRAYS = ("vectors", "context", "losses", "status", "fingerprint", "labels_seen")
 
 
 def write_archive(embedding: Embedding, file: IO[bytes]) -> None:

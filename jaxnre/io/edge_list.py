@@ -3,31 +3,27 @@
 import dataclasses
 import re
 
+import numpy as np
 import polars as pl
 
 from jaxnre.base.errors import InputError
 from jaxnre.graph import Graph, Ids
-from jaxnre.graph.edges import BadWeightError, Merge, from_rows
-from jaxnre.io.header import end_columns, plain, take_header, weight_columns
+from jaxnre.graph.edges import BadWeightError, from_rows
+from jaxnre.io.header import end_columns, named_weight, plain, take_header
+from jaxnre.io.options import SIDES, SIDES_NOTE, Options
 from jaxnre.io.table import Table
 
 _TIMES = (3e8, 4e9), (3e11, 4e12)  # Unix seconds and milliseconds, from 1980 to 2096
 
 
-def graph_from_table(
-    table: Table,
-    *,
-    directed: bool | None,
-    header: bool | None,
-    ends: tuple[str | None, str | None],
-    weight: bool | str | None,
-    merge: Merge | None,
-) -> Graph:
-    """The graph that a table of edges describes. The settings are those of `read_graph`."""
+def graph_from_table(table: Table, options: Options) -> Graph:
+    """The graph that a table of edges describes."""
+    directed, weight, bipartite = options.directed, options.weight, options.bipartite
     notes = [table.layout]
-    table, names = take_header(table, header)
+    table, names = take_header(table, options.header)
     columns = dict(zip(map(plain, names), table.cells.columns, strict=False))
-    source, target = (table.cells.columns[k] for k in end_columns(table, names, *ends))
+    ends = end_columns(table.name, names, options.source, options.target)
+    source, target = (table.cells.columns[k] for k in ends)
     weight_column = _weight_column(table, names, weight, (source, target))
     shown = dict(zip(table.cells.columns, names or table.cells.columns, strict=True))
     first_row = " ".join(cell or "" for cell in table.cells.row(0)[:2])[:40]
@@ -43,48 +39,72 @@ def graph_from_table(
 
     filled = table.cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     lone = (filled == 1) & table.cells[source].is_not_null()
-    table.refuse(
-        (lone & table.cells[source].str.contains(r"[\s,;|]")) | (lone & lone.all()),
+    table.rows(lone).refuse(
+        table.cells[source].filter(lone).str.contains(r"[\s,;|]") | lone.all(),
         f"expected a source and a target, in {table.layout}. Correct the line, start it with "
         "'# ', or set `delimiter`",
     )
     pairs = table.cells.select(source, target)
-    _refuse_false_nodes(table, pairs)
+    _refuse_split_nodes(table, pairs)
     missing = pairs[source].is_null() | pairs[target].is_null()
     table.refuse(missing & ~lone, "an id is missing. Fill it in, or delete the line")
     if not names and table.cells.width > 2 and weight is not False:
         table.refuse(
             ~lone & (filled != filled.filter(~lone)[0]),
             "the number of columns changes here. Give every edge the same columns, and quote ids "
-            "that hold the delimiter; adjacency lists are not read",
+            "that hold the delimiter. For an adjacency list, set `format` to adjacency_list",
         )
     if lone.any():
         notes.append(f"lines with one id, read as a node without an edge: {lone.sum()}")
 
-    listed = pairs.select(pl.concat_list(pl.all())).to_series().explode().drop_nulls()
-    ids = listed.unique(maintain_order=True)
-    table = table.rows(~lone)
-    rows = table.cells.select(
-        pl.col(source, target).cast(pl.Enum(ids)).to_physical().cast(pl.Int32)
-    )
-    weights = _numbers(table, weight_column).to_numpy() if weight_column else None
-    sources, targets = rows.to_numpy().T
+    if bipartite or (bipartite is None and _declares(table, r"%\s*bip\b")):
+        pairs = pairs.select((side + pl.nth(k)).alias(side) for k, side in enumerate(SIDES))
+        notes.append(SIDES_NOTE)
+    ids, rows = number_ids(pairs)
+    table, rows = table.rows(~lone), rows[:, ~lone.to_numpy()] if lone.any() else rows
+    weights = None
+    if weight_column:
+        weights = table.numbers(weight_column, "the weight", "set `weight` to false").to_numpy()
     try:
-        graph = from_rows(
-            sources, targets, weights, Ids(ids.to_list()), directed=directed, merge=merge
-        )
+        graph = from_rows(rows[0], rows[1], weights, ids, directed=directed, merge=options.merge)
     except BadWeightError as error:
         raise InputError(f"{table.name}, line {table.lines[error.position]}: {error}") from None
     return dataclasses.replace(graph, notes=tuple(notes))
 
 
-def _refuse_false_nodes(table: Table, pairs: pl.DataFrame) -> None:
-    """Stop where ids as written would merge two nodes or split one."""
-    if any(re.match(r"\s*%\s*bip\b", line) for line in table.comments):
-        raise InputError(
-            f"{table.name} is bipartite, and numbers each side from 1. Give the sides distinct "
-            "ids, such as u1 and v1, and delete the line that says so."
-        )
+def number_ids(pairs: pl.DataFrame) -> tuple[Ids, np.ndarray]:
+    """The ids in two columns of text, by first appearance, and both columns as rows."""
+    codes = _whole_numbers(pairs)
+    if codes is None:
+        categories = pl.Categorical(pl.Categories.random())
+        codes = pairs.select(pl.all().cast(categories).to_physical().cast(pl.Int64).fill_null(-1))
+    ends = codes.to_numpy(order="c").ravel()
+    first = np.full(ends.max() + 2, len(ends))
+    first[ends[::-1]] = np.arange(len(ends) - 1, -1, -1)  # the last write stands
+    first = np.sort(first[:-1][first[:-1] < len(ends)])
+    row_of = np.full(ends.max() + 2, -1, np.int32)
+    row_of[ends[first]] = np.arange(len(first))
+    names = pl.concat(pairs.get_columns()).gather(first % 2 * pairs.height + first // 2)
+    return Ids(names.to_list()), row_of[ends].reshape(-1, 2).T
+
+
+def _whole_numbers(pairs: pl.DataFrame) -> pl.DataFrame | None:
+    """The ids as numbers, which spares hashing them, if each is a small number's only spelling."""
+    if pairs.head(100).cast(pl.UInt32, strict=False).null_count().sum_horizontal().item():
+        return None
+    numbers = pairs.select(pl.all().cast(pl.Int64, strict=False))
+    padded = pl.all().str.starts_with("0") & (pl.all().str.len_bytes() > 1)
+    signed = pl.all().str.starts_with("+") | pl.all().str.starts_with("-")
+    if any(x.has_nulls() or x.max() > 8 * pairs.height for x in numbers):  # type: ignore[operator]
+        return None
+    return None if any(pairs.select((padded | signed).any()).row(0)) else numbers
+
+
+def _declares(table: Table, pattern: str) -> bool:
+    return any(re.match(rf"\s*({pattern})", line) for line in table.comments)
+
+
+def _refuse_split_nodes(table: Table, pairs: pl.DataFrame) -> None:
     floats, whole = (
         [column.head(1000).str.contains(pattern).all() for column in pairs]
         for pattern in (r"^\d+\.0$", r"^\d+$")
@@ -100,56 +120,29 @@ def _weight_column(
     table: Table, names: list[str], weight: bool | str | None, ends: tuple[str, str]
 ) -> str | None:
     spare = [column for column in table.cells.columns if column not in ends]
-    columns = dict(zip(map(plain, names), table.cells.columns, strict=False))
-    if isinstance(weight, str):
-        if columns.get(plain(weight)) not in spare:
-            raise InputError(
-                f"{table.name} has no column of weights named {weight!r}. Check its header."
-            )
-        return columns[plain(weight)]
-    if weight is False:
-        return None
-    named = [column for k in weight_columns(names) if (column := table.cells.columns[k]) in spare]
-    if len(named) > 1:
-        raise InputError(
-            f"{table.name} has several columns that could be weights. Name one as `weight`."
-        )
+    named = [name for name, x in zip(names, table.cells.columns, strict=False) if x in spare]
+    if (found := named_weight(table.name, named, weight)) is not None:
+        return spare[found]
     if weight and not spare:
         raise InputError(f"{table.name} has no column of weights. Leave `weight` out.")
-    if named or weight:
-        return (named or spare)[0]
-    if columns or not spare or any("unweighted" in line.lower() for line in table.comments):
+    if weight:
+        return spare[0]
+    unweighted = weight is False or any("unweighted" in line.lower() for line in table.comments)
+    if names or not spare or unweighted:
         return None
     if len(spare) > 2:
         raise InputError(
             f"{table.name} has {table.cells.width} columns and no header. Add one that names "
             "source, target and weight, or set `weight`. For an adjacency matrix, see `from_scipy`."
         )
-    values = table.cells[spare[0]].cast(pl.Float64, strict=False).drop_nulls()
+    values = table.cells[spare[0]].gather_every(table.cells.height // 10_000 + 1)
+    values = values.cast(pl.Float64, strict=False).drop_nulls()
     if len(values) and any(values.is_between(*span).all() for span in _TIMES):
         raise InputError(
             f"The third column of {table.name} looks like Unix times. Set `weight` to false to "
             "ignore it, or to true to use it."
         )
     return spare[0]
-
-
-def _numbers(table: Table, column: str) -> pl.Series:
-    cells = table.cells[column]
-    table.refuse(cells.is_null(), "the weight is missing. Fill it in, or set `weight` to false")
-    with_comma = cells.str.contains(",", literal=True)
-    grouped = cells.str.contains(r"^[1-9]\d{0,2},\d{3}$")
-    if with_comma.any() and (grouped.sum() == with_comma.sum() or cells.str.contains(r"\.").any()):
-        table.refuse(
-            with_comma, "the comma could mark decimals or thousands. Write weights like 1234.5"
-        )
-    numbers = cells.str.replace(",", ".").cast(pl.Float64, strict=False)
-    table.refuse(
-        numbers.is_null(),
-        "the weight is not a number. Correct it, quote ids that hold the delimiter, or set "
-        "`weight` to false",
-    )
-    return numbers
 
 
 def _declared_direction(table: Table, columns: dict[str, str]) -> bool:
@@ -159,4 +152,4 @@ def _declared_direction(table: Table, columns: dict[str, str]) -> bool:
         if (kinds == "directed").any():
             table.refuse(kinds == "undirected", "the file mixes both kinds of edge. Set `directed`")
             return True
-    return any(re.match(r"\s*(%\s*asym\b|#\s*Directed\b)", line) for line in table.comments)
+    return _declares(table, r"%\s*asym\b|#\s*Directed\b")

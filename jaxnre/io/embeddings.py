@@ -1,12 +1,14 @@
 """Saving and loading embeddings."""
 
 import os
+import zipfile
 from pathlib import Path
+from typing import Any
 
 from jaxnre.base.errors import InputError
 from jaxnre.graph import Embedding, Ids
 from jaxnre.io.archive import read_archive, write_archive
-from jaxnre.io.files import PathLike, replacing
+from jaxnre.io.files import PathLike, reading, replacing
 
 
 def save(embedding: Embedding, path: PathLike) -> None:
@@ -27,14 +29,29 @@ def save(embedding: Embedding, path: PathLike) -> None:
             write_text(embedding, file, suffix)
 
 
-def load(path: PathLike) -> Embedding:
-    """Read an embedding from `.npz`, `.csv` or `.emb`."""
+def load(path: PathLike | Any) -> Embedding:
+    """Read an embedding from `.npz`, `.csv` or `.emb`, or from a data frame of vectors."""
+    if hasattr(path, "columns"):
+        from jaxnre.io.frames import embedding_from_frame
+
+        return embedding_from_frame(path)
     path = Path(path)
     if (suffix := _suffix(path)) == ".npz":
         return read_archive(path).check()
     from jaxnre.io.text_vectors import read_vectors
 
     return read_vectors(path, suffix)
+
+
+def holds_vectors(path: Path) -> bool:
+    """Whether a file looks like one that `save` wrote."""
+    if (suffix := path.suffix.lower()) == ".npz" and zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return "vectors.npy" in archive.namelist()
+    if suffix == ".csv":
+        with reading(path, "rb") as file:
+            return bool(file.read(5) == b"id,x0")
+    return suffix == ".emb"
 
 
 def check_destination(path: Path, ids: Ids | None = None) -> None:

@@ -101,14 +101,14 @@ def _pair(names: list[str], *roles: re.Pattern[str]) -> list[int]:
     return found if min(found) >= 0 else []
 
 
-def end_columns(table: Table, header: list[str], *chosen: str | None) -> list[int]:
+def end_columns(owner: str, header: list[str], *chosen: str | None) -> list[int]:
     """The positions of the source's and the target's column."""
     names = list(map(plain, header))
     if any(chosen):
         ends = [names.index(plain(name)) for name in chosen if name and plain(name) in names]
         if len(set(ends)) < 2:
             known = ", ".join(header) or "none, as it has no header"
-            raise InputError(f"Name two columns of {table.name} as `source` and `target`: {known}.")
+            raise InputError(f"Name two columns of {owner} as `source` and `target`: {known}.")
         return ends
     rest = [k for k, name in enumerate(names) if not _NOT_AN_END.fullmatch(name)]
     rest = [k for k in rest if not _WEIGHT.fullmatch(names[k]) or (names[k] == "w" and k < 2)]
@@ -117,14 +117,28 @@ def end_columns(table: Table, header: list[str], *chosen: str | None) -> list[in
         return ends
     if len(rest) > 2 and names[rest[0]] == "id":
         raise InputError(
-            f"In {table.name}, {header[rest[0]]!r} could number the edges or name their sources. "
+            f"In {owner}, {header[rest[0]]!r} could number the edges or name their sources. "
             "Name the two ends as `source` and `target`."
         )
     return rest[:2] if len(rest) > 1 else [0, 1]
 
 
-def weight_columns(header: list[str]) -> list[int]:
-    """The positions of the columns that are named like weights."""
-    names = list(map(plain, header))
-    exact = [k for k, name in enumerate(names) if name == "weight"]
-    return exact or [k for k, name in enumerate(names) if _WEIGHT.fullmatch(name)]
+def named_weight(owner: str, names: list[str], weight: bool | str | None) -> int | None:
+    """The position of the weights among some names: as `weight` says, or the one named so."""
+    if weight is False:
+        return None
+    if isinstance(weight, str):
+        found = [k for k, name in enumerate(names) if name == weight]
+        found = found or [k for k, name in enumerate(names) if plain(name) == plain(weight)]
+        if not found:
+            known = ", ".join(names) or "it has no others"
+            raise InputError(f"{owner} has no weights named {weight!r}. Check its names: {known}.")
+        return found[0]
+    found = [k for k, name in enumerate(names) if plain(name) == "weight"]
+    found = found or [k for k, name in enumerate(names) if _WEIGHT.fullmatch(plain(name))]
+    if len(found) > 1:
+        raise InputError(
+            f"{owner} has several columns that could be weights: "
+            f"{', '.join(names[k] for k in found)}. Name one as `weight`."
+        )
+    return found[0] if found else None

@@ -32,12 +32,10 @@ def names_of(ids: Ids, suffix: str) -> list[str]:
 
 def write_text(embedding: Embedding, file: IO[bytes], suffix: str) -> None:
     """Write one line per node, with the shortest digits that read back as the same float32."""
-    if embedding.vectors.ndim != 2:
-        raise InputError(f"{suffix} holds one embedding, and this is a sweep. Save it as .npz.")
-    table = pl.from_numpy(
-        np.asarray(embedding.vectors), [f"x{k}" for k in range(embedding.dim)], orient="row"
-    )
-    table.insert_column(0, pl.Series("id", names_of(embedding.ids, suffix)))
+    names = pl.Series("id", names_of(embedding.ids, suffix))
+    table = embedding.anonymous().to_polars().with_columns(names)
+    if not np.isfinite(embedding.vectors).all():
+        raise InputError(f"{suffix} cannot hold NaN or infinity. Save the vectors as .npz.")
     if suffix == ".csv":
         table.write_csv(file)
     else:

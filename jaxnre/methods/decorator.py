@@ -92,9 +92,11 @@ def method(
                 method=signature.name,
                 traced_settings={name: arguments[name] for name in traced},
                 static_settings=tuple((name, _named(arguments[name])) for name in signature.static),
+                **_what_was_seen(arguments, [arguments[name] for name in signature.embeddings]),
             )
             return result.check()
 
+        call.bounded_order = order if needs_bound else ""  # type: ignore[attr-defined]
         return call
 
     return decorate
@@ -104,6 +106,18 @@ def method(
 def _unless_finite(status: Array, values: Array, signed: bool = True) -> Array:
     total = jnp.sum(values if signed else jnp.sqrt(values))
     return jnp.where(status == Status.OK, Status.NOT_FINITE.unless(jnp.isfinite(total)), status)
+
+
+def _what_was_seen(arguments: dict[str, Any], earlier: list[Embedding | None]) -> dict[str, Any]:
+    """The graph and the labels that went into a result, directly or through another embedding."""
+    fingerprint, labels = arguments["graph"].fingerprint, arguments.get("labels")
+    seen = None if labels is None else labels.any(axis=1)
+    for embedding in earlier:
+        if embedding is not None and embedding.fingerprint is not None:
+            fingerprint = fingerprint * (fingerprint == embedding.fingerprint)
+        if embedding is not None and embedding.labels_seen is not None:
+            seen = embedding.labels_seen | (False if seen is None else seen)
+    return {"fingerprint": fingerprint, "labels_seen": seen}
 
 
 def _bound(name: str, arguments: dict[str, Any], needed: bool) -> int | None:

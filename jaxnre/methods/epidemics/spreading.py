@@ -104,7 +104,8 @@ def epidemic_communities(key: Array, graph: Graph, num_communities: Size, **sett
     This is k-means on the directions of `epiem`'s vectors, to which `settings` go.
     """
     embedding_key, cluster_key = jax.random.split(key)
-    embedding = epiem(embedding_key, graph, **{"dim": num_communities} | settings)
+    settings.setdefault("dim", num_communities)
+    embedding = epiem(embedding_key, graph, **settings)
     return evaluate.kmeans(cluster_key, linalg.normalize(embedding.vectors), num_communities)
 
 

@@ -51,4 +51,5 @@ def hope(
     status = found.status
     if proximity == "katz" and decay is not None:
         status = jnp.where(converges(matrix), status, Status.SERIES_DIVERGED)
-    return Embedding(vectors, graph.ids, status=status, scale_widths=(dim // 2, dim // 2))
+    context = jnp.pad(vectors[:, dim // 2 :], ((0, 0), (0, dim // 2)))  # sources meet targets
+    return Embedding(vectors, graph.ids, context, status, scale_widths=(dim // 2, dim // 2))

@@ -1,4 +1,6 @@
-"""One-vs-rest logistic regression, with liblinear's objective."""
+"""One-vs-rest logistic regression and linear SVMs, with liblinear's objectives."""
+
+from typing import Literal
 
 import jax
 import jax.numpy as jnp
@@ -9,7 +11,9 @@ from jaxnre.base.settings import Positive
 from jaxnre.graph import compiled
 from jaxnre.linalg import dot
 
-_MAX_NEWTON_STEPS = 100
+Classifier = Literal["logistic", "svm"]
+
+_MAX_NEWTON_STEPS = 300
 _MAX_CG_STEPS = 200
 _SOLVED = 1e-12
 _TOLERANCE = 1e-6  # on the loss that a Newton step expects to save, as a share of the loss
@@ -20,27 +24,39 @@ def with_intercept(features: Array) -> Array:
     return jnp.pad(features, ((0, 0), (0, 1)), constant_values=1)
 
 
+def _penalties(margins: Array, classifier: Classifier) -> tuple[Array, Array, Array]:
+    """Each example's loss, and its first two derivatives by the margin."""
+    if classifier == "svm":
+        shortfall = jnp.maximum(1 - margins, 0)
+        return shortfall**2, -2 * shortfall, 2 * (shortfall > 0).astype(jnp.float32)
+    miss = jax.nn.sigmoid(-margins)
+    return jax.nn.softplus(-margins), -miss, miss * (1 - miss)
+
+
 @compiled
-def fit_logistic(features: Array, labels: Array, *, c: Positive = 1.0) -> tuple[Array, Array]:
-    """Minimise `|w|^2 / 2 + c * sum(log loss)` for every class at once, by truncated Newton steps.
+def fit_linear(
+    features: Array, labels: Array, *, classifier: Classifier = "logistic", c: Positive = 1.0
+) -> tuple[Array, Array]:
+    """Minimise `|w|^2 / 2 + c * sum(loss)` for every class at once, by truncated Newton steps.
 
     As in liblinear, the intercept is penalised like any other weight.
 
     Args:
         features: One row per example.
         labels: A boolean matrix of examples by classes.
+        classifier: The loss is logistic or, for "svm", the squared hinge.
         c: The inverse strength of the penalty.
 
     Returns:
         Weights for `with_intercept(features)`, one column per class, and a status.
     """
-    x, y = with_intercept(features.astype(jnp.float32)), labels.astype(jnp.float32)
+    x, y = with_intercept(features.astype(jnp.float32)), 2 * labels.astype(jnp.float32) - 1
     x_t = lax.optimization_barrier(x.T)
     # Every class's Hessian resembles the Gram matrix, whose eigenvectors make a preconditioner.
     spectrum, axes = jnp.linalg.eigh(dot(x_t, x))
 
     def loss(weights: Array, scores: Array) -> Array:
-        return jnp.sum(weights**2, 0) / 2 + c * jnp.sum(jax.nn.softplus(scores * (1 - 2 * y)), 0)
+        return jnp.sum(weights**2, 0) / 2 + c * jnp.sum(_penalties(y * scores, classifier)[0], 0)
 
     def newton_direction(gradient: Array, curvature: Array) -> Array:
         scales = 1 / (1 + jnp.maximum(spectrum, 0)[:, None] * curvature.mean(axis=0))
@@ -70,9 +86,9 @@ def fit_logistic(features: Array, labels: Array, *, c: Positive = 1.0) -> tuple[
     def newton_step(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         weights, count, _ = state
         scores = dot(x, weights)
-        chances = jax.nn.sigmoid(scores)
-        gradient = weights + c * dot(x_t, chances - y)
-        direction = newton_direction(gradient, c * chances * (1 - chances))
+        _, slopes, curvature = _penalties(y * scores, classifier)
+        gradient = weights + c * dot(x_t, y * slopes)
+        direction = newton_direction(gradient, curvature * c)
         change, before = dot(x, direction), loss(weights, scores)
 
         def halve(search: tuple[Array, Array]) -> tuple[Array, Array]:

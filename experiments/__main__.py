@@ -1,0 +1,52 @@
+"""Rebuild a table or a figure from its data. Without a name, list them all."""
+
+import argparse
+import inspect
+from pathlib import Path
+
+from experiments import arope, defaults, epidemics, report, roles, tables, walklets
+
+EXPERIMENTS = {
+    function.__name__: function
+    for function in [
+        tables.deepwalk,
+        tables.grarep,
+        tables.node2vec,
+        tables.netmf,
+        tables.neu,
+        arope.arope_airports,
+        arope.arope_links,
+        walklets.walklets,
+        roles.spae_karate,
+        roles.cl_walk_karate,
+        roles.airports,
+        roles.guidance,
+        epidemics.epirep,
+        epidemics.rankings,
+        epidemics.eon,
+        defaults.gensim,
+        defaults.methods,
+    ]
+}
+
+
+def main() -> None:
+    """Run the experiments that the command line names."""
+    parser = argparse.ArgumentParser(prog="python -m experiments", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    parser.add_argument("--figures", type=Path, default="figures", help="the folder to save into")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in EXPERIMENTS]:
+        parser.error(f"no such experiment: {unknown[0]}. Choose from {', '.join(EXPERIMENTS)}.")
+    for name in options.names or EXPERIMENTS:
+        summary = inspect.getdoc(EXPERIMENTS[name]).partition("\n")[0]
+        if not options.names:
+            print(f"{name:{max(map(len, EXPERIMENTS))}}  {summary}")
+            continue
+        print(f"\n## {name}\n\n{summary}", flush=True)
+        if figure := EXPERIMENTS[name]():
+            report.save(figure, options.figures / f"{name}.png")
+
+
+if __name__ == "__main__":
+    main()

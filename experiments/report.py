@@ -1,0 +1,50 @@
+"""Markdown tables and saved figures."""
+
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+
+KEYS = [jax.random.key(seed) for seed in range(3)]
+KEY = KEYS[0]
+
+_LARGE_GAP = 1.5
+
+
+def row(*cells: Any) -> None:
+    """Print a line of a table."""
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def header(*cells: str) -> None:
+    """Start a table."""
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def beside(ours: Any, published: Any) -> list[str]:
+    """Our scores in percent, each with the published one in brackets. A large gap is bold."""
+    cells = []
+    for mine, theirs in zip(100 * np.ravel(ours), published, strict=True):
+        mark = "**" * (theirs is not None and bool(abs(mine - theirs) > _LARGE_GAP))
+        cells.append(f"{mark}{mine:.1f}{mark}" + f" ({theirs})" * (theirs is not None))
+    return cells
+
+
+def spread(runs: Any) -> str:
+    """The mean and the standard deviation, in percent."""
+    return f"{100 * np.mean(runs):.1f} ± {100 * np.std(runs):.1f}"
+
+
+def source(text: str) -> None:
+    """Say where the figures in brackets come from."""
+    print(f"\nIn brackets: {text}", flush=True)
+
+
+def save(figure: Any, path: Path) -> None:
+    """Write a figure, and say where."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=130, bbox_inches="tight")
+    print(f"\nSaved {path}", flush=True)

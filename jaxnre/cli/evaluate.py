@@ -1,0 +1,120 @@
+"""`jaxnre evaluate`."""
+
+import argparse
+import dataclasses
+from pathlib import Path
+from typing import Any, get_args
+
+import jax
+import jax.numpy as jnp
+
+from jaxnre.base.errors import InputError
+from jaxnre.base.settings import whole_number
+from jaxnre.cli.reading import add_reader_options, read
+from jaxnre.cli.running import key_of, matched, prepare
+from jaxnre.cli.settings import add_method_options
+from jaxnre.cli.terminal import working
+from jaxnre.evaluate import Scores, node_classification, node_clustering, tasks
+from jaxnre.evaluate.classification import Decision
+from jaxnre.evaluate.linear import Classifier
+from jaxnre.evaluate.links import PairScore, Similarity
+from jaxnre.graph import Embedding
+from jaxnre.graph.compiled import Signature
+from jaxnre.io import load, read_labels
+from jaxnre.methods import METHODS
+
+_SETTINGS: dict[str, dict[str, Any]] = {
+    "train_ratio": {"type": float, "nargs": "+", "help": "shares of labels to train on (0.1)"},
+    "num_splits": {"type": int, "help": "of the labels (10)"},
+    "classifier": {"choices": get_args(Classifier)},
+    "c": {"type": float, "help": "the inverse strength of the classifier's penalty (1)"},
+    "decision": {"choices": get_args(Decision)},
+    "num_clusters": {"type": int, "help": "by default, the number of classes"},
+    "test_ratio": {"type": float, "help": "the share of edges to hold out (0.3)"},
+    "keep_connected": {"action": "store_true", "help": "hold out no edge that the graph needs"},
+    "operator": {"choices": get_args(PairScore)},
+    "k": {"type": int, "nargs": "+", "help": "the depths of precision@k"},
+    "similarity": {"choices": get_args(Similarity)},
+    "num_sources": {"type": int, "help": "rank only the pairs of this many nodes"},
+}
+
+
+def configure(parser: argparse.ArgumentParser, method: str) -> None:
+    """Declare the command's options."""
+    parser.set_defaults(run=_run)
+    parser.add_argument("vectors", type=Path, nargs="?", help="else --method is fitted on --graph")
+    parser.add_argument("--graph", type=Path, dest="edges", metavar="FILE", help="the graph")
+    parser.add_argument("--labels", type=Path, dest="classes", metavar="FILE", help="by id")
+    parser.add_argument("--label-column", metavar="COLUMN", help="where the labels are")
+    parser.add_argument(
+        "--task", choices=tasks.SCORERS, help="by default classification, or links without labels"
+    )
+    parser.add_argument("--repeats", type=int, default=1, help="fits, with seeds from --seed on")
+    group = parser.add_argument_group("settings of the task", argument_default=argparse.SUPPRESS)
+    for name, form in _SETTINGS.items():
+        group.add_argument("--" + name.replace("_", "-"), **form)
+    add_method_options(parser, method, labels=False)
+    add_reader_options(parser)
+
+
+def _run(options: argparse.Namespace) -> None:
+    saved = options.vectors is not None
+    task: Any = options.task or (
+        "classification" if options.classes else "reconstruction" if saved else "links"
+    )
+    given = {name: value for name, value in vars(options).items() if name in _SETTINGS}
+    splitting = {name: given.pop(name) for name in tasks.split_settings(task) if name in given}
+    if stray := given.keys() - tasks.scorer_settings(task):
+        raise InputError(f"--{min(stray).replace('_', '-')} is no setting of {task}. Leave it out.")
+    for name, value in given.items():
+        Signature(tasks.SCORERS[task]).clean(name, value)
+    _check_inputs(options, task)
+
+    fit = None if saved else prepare(options)
+    embedding = load(options.vectors) if saved else None
+    graph = read(options.edges, options) if options.edges else None
+    if graph is not None and embedding is not None:
+        embedding = matched(embedding, graph.ids).select(graph.ids)
+    labels = None
+    if options.classes:
+        nodes: Any = embedding if graph is None else graph
+        labels = read_labels(options.classes, nodes, column=options.label_column)
+
+    def score(key: jax.Array) -> Scores:
+        if graph is None:
+            scorer: Any = node_classification if task == "classification" else node_clustering
+            with working("scoring"):
+                return scorer(key, embedding, labels, **given)
+        trial = tasks.trial(key, task, graph, labels, **splitting)
+        fitted: Embedding | None = embedding if fit is None else fit(trial.graph, key)
+        with working("scoring"):
+            return trial.score(fitted, **given)
+
+    key_of(options)
+    repeats = whole_number(1, static=True).clean("repeats", options.repeats)
+    runs = [score(jax.random.key(options.seed + k)) for k in range(repeats)]
+    scores = dataclasses.replace(
+        runs[0],
+        values=jnp.concatenate([run.values for run in runs], axis=-1),
+        protocol=runs[0].protocol + f"; and so with the next {repeats - 1} seeds" * (repeats > 1),
+    )
+    print(scores)
+
+
+def _check_inputs(options: argparse.Namespace, task: tasks.TaskName) -> None:
+    if options.vectors is None and options.edges is None:
+        raise InputError("Name saved vectors to score, or a --graph to fit --method on.")
+    if task == "classification" and options.classes is None:
+        raise InputError("Classification needs --labels.")
+    if options.vectors is None:
+        return
+    if tasks.split_settings(task):
+        raise InputError(
+            "Saved vectors have seen the edges that link prediction would hold out. Leave them "
+            "out, and name a --method to fit on the rest of --graph."
+        )
+    if options.edges is None and (options.classes is None or task == "reconstruction"):
+        raise InputError("Name the --labels or the --graph that the vectors are to be scored by.")
+    own = Signature(METHODS[options.method].function).parameters.keys() - {"dim"}
+    if options.method != "embed" or options.dim is not None or own & vars(options).keys():
+        raise InputError("Saved vectors are scored as they are. Leave them or the method out.")

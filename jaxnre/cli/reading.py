@@ -1,0 +1,67 @@
+"""The options that say how to read a graph and the tables beside it."""
+
+import argparse
+import inspect
+import os
+from pathlib import Path
+from typing import get_args
+
+from jaxnre.base.errors import InputError
+from jaxnre.cli.terminal import say
+from jaxnre.graph import Graph
+from jaxnre.graph.edges import Merge
+from jaxnre.io import read_graph
+from jaxnre.io.options import Format
+
+_OPENNE_FORMATS = {"edgelist": "edge_list", "adjlist": "adjacency_list"}
+
+
+def add_reader_options(parser: argparse.ArgumentParser) -> None:
+    """Add every setting of `read_graph`."""
+    group = parser.add_argument_group(
+        "reading the graph", "Each overrides one guess.", argument_default=argparse.SUPPRESS
+    )
+    switch = argparse.BooleanOptionalAction
+    group.add_argument(
+        "--format",
+        "--graph-format",
+        type=lambda name: _OPENNE_FORMATS.get(name, name),
+        choices=get_args(Format),
+        metavar="NAME",
+        help=", ".join(get_args(Format)),
+    )
+    group.add_argument("--directed", action=switch, help="whether edges have a direction")
+    group.add_argument("--header", action=switch, help="whether the first row names the columns")
+    group.add_argument("--source", metavar="COLUMN", help="the column in which edges start")
+    group.add_argument("--target", metavar="COLUMN", help="the column in which edges end")
+    group.add_argument("--weighted", action=switch, dest="weight", help="whether to read weights")
+    group.add_argument("--weight", metavar="COLUMN", help="the name of the column of weights")
+    group.add_argument("--bipartite", action=switch, help="whether each side has its own ids")
+    group.add_argument("--delimiter", type=_delimiter, help="one character, or 'tab'")
+    group.add_argument("--comments", metavar="CHARACTERS", help="those that start a comment")
+    group.add_argument("--encoding", help="of the text (default: UTF-8)")
+    group.add_argument("--merge", choices=get_args(Merge), help="the rule for repeated edges")
+    group.add_argument("--variable", help="the name of the matrix in a .mat or .npz file")
+    group.add_argument("--member", help="the name of the file in a zip or tar archive")
+
+
+def _delimiter(text: str) -> str:
+    return "\t" if text in ("tab", "\\t") else text
+
+
+def read(path: Path, options: argparse.Namespace, *, quietly: bool = False) -> Graph:
+    """Read a graph as the options say, and tell what was assumed."""
+    settings = inspect.signature(read_graph).parameters.keys() - {"path"}
+    graph = read_graph(path, **{k: v for k, v in vars(options).items() if k in settings})
+    if not quietly:
+        say(f"{path}: {graph} ({'; '.join(graph.notes)})")
+    return graph
+
+
+def protect_inputs(options: argparse.Namespace, *, but: tuple[str, ...] = ()) -> None:
+    """Refuse an output that is one of the files to be read."""
+    output = options.output
+    for name, path in vars(options).items():
+        is_input = isinstance(path, Path) and name not in ("output", *but)
+        if is_input and all(map(os.path.exists, (output, path))) and output.samefile(path):
+            raise InputError(f"The output would overwrite {path}. Choose another --output.")

@@ -1,0 +1,80 @@
+"""Running the method that a command line describes."""
+
+import argparse
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jax
+import optax
+
+from jaxnre.base.errors import InputError
+from jaxnre.base.settings import whole_number
+from jaxnre.cli.settings import DEFAULT_DIM
+from jaxnre.cli.terminal import say, working
+from jaxnre.graph import Embedding, Graph, Ids
+from jaxnre.graph.compiled import Signature
+from jaxnre.io import load, read_features, read_labels
+from jaxnre.methods import METHODS
+
+_ENHANCED_BY_DEFAULT = "deepwalk"
+
+
+def key_of(options: argparse.Namespace) -> jax.Array:
+    """The key of `--seed`."""
+    return jax.random.key(whole_number(0, static=True).clean("seed", options.seed))
+
+
+def matched(embedding: Embedding, ids: Ids) -> Embedding:
+    """An embedding whose ids have the types of these. A text file's are all strings."""
+    by_text = {str(node): node for node in ids}
+    return dataclasses.replace(embedding, ids=Ids(by_text.get(str(x), x) for x in embedding.ids))
+
+
+def prepare(options: argparse.Namespace) -> Callable[..., Embedding]:
+    """Check the settings now, and return `embed(graph, key=that of the seed)`."""
+    entry, default_key = METHODS[options.method], key_of(options)
+    signature = Signature(entry.function)
+    given: dict[str, Any] = {k: v for k, v in vars(options).items() if k in signature.parameters}
+    given["dim"] = DEFAULT_DIM if options.dim is None else options.dim
+    whole_number(1, static=True).clean("dim", given["dim"])
+    if "optimizer" in given:
+        given["optimizer"] = getattr(optax, given["optimizer"])
+    given |= {name: load(given[name]) for name in signature.embeddings if name in given}
+    if "embedding" in given and options.dim not in (None, given["embedding"].dim):
+        raise InputError(f"{options.method} keeps the width of --embedding. Leave --dim out.")
+    for name, value in given.items():
+        if name in signature.parameters and not isinstance(value, Path):
+            signature.clean(name, value)
+
+    def embed(graph: Graph, key: jax.Array = default_key) -> Embedding:
+        known = {name: _for_graph(name, value, graph) for name, value in given.items()}
+        known |= {"key": key, "graph": graph}
+        if entry.takes == "graph and embedding" and "embedding" not in known:
+            say(
+                f"No --embedding was given, so {options.method} starts from {_ENHANCED_BY_DEFAULT}."
+            )
+            known["embedding"] = _run(_ENHANCED_BY_DEFAULT, known)
+        return _run(options.method, known)
+
+    return embed
+
+
+def _for_graph(name: str, value: Any, graph: Graph) -> Any:
+    """A setting, with any file that it names joined to the graph's nodes."""
+    if isinstance(value, Embedding):
+        return matched(value, graph.ids)
+    if not isinstance(value, Path):
+        return value
+    if name == "labels":
+        return read_labels(value, graph)
+    features = read_features(value, graph)
+    return features if name == "roles" else features.squeeze()
+
+
+def _run(method: str, known: dict[str, Any]) -> Embedding:
+    function = METHODS[method].function
+    with working(method) as progress:
+        known = known | {"progress": progress}
+        return function(**{x: known[x] for x in Signature(function).parameters if x in known})

@@ -1,0 +1,50 @@
+"""What the evaluators accept, and the leaks that they refuse."""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxnre.base.errors import InputError
+from jaxnre.base.tracing import is_concrete
+from jaxnre.graph import Embedding, Ids, join_labels
+from jaxnre.graph.labels import membership
+
+
+def as_embedding(given: Any, ids: Ids | None = None) -> Embedding:
+    """An embedding, or bare vectors, that has not failed; with `ids`, in their order."""
+    if not isinstance(given, Embedding):
+        vectors = jnp.asarray(given, jnp.float32)
+        if vectors.ndim < 2:
+            raise InputError(f"Vectors must have one row per node, got shape {vectors.shape}.")
+        given = Embedding(vectors, Ids(range(vectors.shape[-2])) if ids is None else ids)
+    embedding: Embedding = given.check()
+    if is_concrete(embedding.vectors) and not np.isfinite(embedding.vectors).all():
+        raise InputError("The vectors hold NaN or infinity. Replace those, or drop their nodes.")
+    return embedding if ids is None else embedding.select(ids)
+
+
+def single(embedding: Embedding) -> Embedding:
+    """Refuse the result of a sweep."""
+    if embedding.vectors.ndim != 2:
+        raise InputError("This scores one embedding at a time. For many, use `evaluate.sweep`.")
+    return embedding
+
+
+def labels_for(ids: Ids, labels: Any) -> np.ndarray:
+    """Labels by row or by id, as a boolean matrix of nodes by classes."""
+    member = membership(join_labels(ids, labels) if hasattr(labels, "items") else labels)
+    if len(member) != len(ids):
+        raise InputError(
+            f"There are {len(ids)} vectors but labels for {len(member)} nodes. Give one label per "
+            "row, with -1 for none, or a mapping from ids to labels."
+        )
+    return member
+
+
+def usable(embedding: Embedding, leaks: Any, message: str) -> Array:
+    """Whether an embedding may be scored. A leak is an error, unless it is traced."""
+    if is_concrete(leaks) and np.any(leaks):
+        raise InputError(f"{message} To score it regardless, pass its `vectors`.")
+    return jnp.asarray((embedding.status == 0) & ~leaks)

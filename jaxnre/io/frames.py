@@ -1,0 +1,93 @@
+"""Data frames, from pandas or Polars."""
+
+import dataclasses
+from typing import Any
+
+import jax
+import numpy as np
+
+from jaxnre.base.errors import InputError
+from jaxnre.graph import Embedding, Graph, Ids, from_edges
+from jaxnre.io.header import end_columns, named_weight, plain
+from jaxnre.io.options import SIDES, SIDES_NOTE, Options
+
+
+def is_frame(value: Any) -> bool:
+    """Whether a value is a data frame."""
+    return hasattr(value, "columns")
+
+
+def columns_of(frame: Any) -> dict[str, np.ndarray]:
+    """A frame's columns by name."""
+    if len({*map(str, frame.columns)}) < len(frame.columns):
+        raise InputError("Two columns of the data frame have one name. Rename one.")
+    return {str(name): frame[name].to_numpy() for name in frame.columns}
+
+
+def index_of(frame: Any) -> np.ndarray | None:
+    """The index of a pandas frame, unless it is only the default numbering."""
+    index = getattr(frame, "index", None)
+    return None if index is None or type(index).__name__ == "RangeIndex" else index.to_numpy()
+
+
+def graph_from_frame(frame: Any, options: Options) -> Graph:
+    """The graph of a frame with one edge a row. Ids keep their types."""
+    owner, columns = "the data frame", columns_of(frame)
+    names = list(columns)
+    if len(names) < 2:
+        raise InputError("The data frame needs a column for each end of an edge. Add the other.")
+    source, target = (names[k] for k in end_columns(owner, names, options.source, options.target))
+    spare = [name for name in names if name not in (source, target)]
+    found = named_weight(owner, spare, options.weight)
+    unnamed = names in (["0", "1", "2"], ["column_0", "column_1", "column_2"])
+    if found is None and (options.weight or (unnamed and options.weight is None)):
+        if not spare:
+            raise InputError("The data frame has no column of weights. Leave `weight` out.")
+        found = 0
+    ends = [_filled(frame, name, columns[name]) for name in (source, target)]
+    if {end.dtype.kind in "iuf" for end in ends} == {True, False} and not options.bipartite:
+        raise InputError(
+            f"Of the columns {source} and {target}, only one holds numbers, so 1 and '1' would be "
+            "two nodes. Give both one type, or set `bipartite`."
+        )
+    notes = [f"edges from {source} to {target}"]
+    notes.append("no weights" if found is None else f"weights from {spare[found]}")
+    if options.bipartite:
+        ends = [np.char.add(side, end.astype(str)) for side, end in zip(SIDES, ends, strict=True)]
+        notes.append(SIDES_NOTE)
+    directed = options.directed
+    if directed is None:  # Gephi declares direction in a column
+        kinds = {str(x).lower() for name in spare if plain(name) == "type" for x in columns[name]}
+        if kinds >= {"directed", "undirected"}:
+            raise InputError("The data frame mixes both kinds of edge. Set `directed`.")
+        directed = "directed" in kinds
+    weights = None if found is None else columns[spare[found]]
+    graph = from_edges(ends[0], ends[1], weights, directed=directed, merge=options.merge)
+    return dataclasses.replace(graph, notes=tuple(notes))
+
+
+def missing_in(frame: Any, name: str) -> np.ndarray:
+    """Which cells of a column are empty."""
+    column = frame[next(x for x in frame.columns if str(x) == name)]
+    return np.asarray(column.isna() if hasattr(column, "isna") else column.is_null())
+
+
+def _filled(frame: Any, name: str, values: np.ndarray) -> np.ndarray:
+    if (missing := missing_in(frame, name)).any():
+        raise InputError(
+            f"Row {missing.argmax()} of the data frame has no id in {name}. Fill it in or drop it. "
+            "pandas takes the id NA for missing unless it reads with `keep_default_na=False`."
+        )
+    return values
+
+
+def embedding_from_frame(frame: Any) -> Embedding:
+    """The inverse of `Embedding.to_pandas` and `Embedding.to_polars`."""
+    columns = columns_of(frame)
+    ids = columns.pop("id") if "id" in columns else getattr(frame, "index", None)
+    if ids is None or not columns or any(x.dtype.kind not in "iuf" for x in columns.values()):
+        raise InputError(
+            "Vectors need an index or a column `id`, and numbers in all other columns."
+        )
+    vectors = np.column_stack(list(columns.values())).astype(np.float32)
+    return Embedding(jax.device_put(vectors), Ids(ids))

@@ -1,0 +1,136 @@
+"""Tables with a row for each node, matched to a graph's nodes by id."""
+
+import json
+import re
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from jaxnre.base.errors import InputError, TableMismatch
+from jaxnre.graph import Ids
+from jaxnre.io import frames
+from jaxnre.io.files import decode, format_of, parsing, read_bytes
+from jaxnre.io.graphs import as_path
+from jaxnre.io.header import plain
+from jaxnre.io.options import format_in
+from jaxnre.io.table import Table, parse_sheet, parse_table
+
+_ID = re.compile(r"(node|vertex|user)?ids?|nodes?|vertex")
+_MAX_WIDTH = 20_000
+
+
+class NodeTable(NamedTuple):
+    """The ids as text, the other cells, and the names of their columns if there is a header."""
+
+    ids: pl.Series
+    table: Table
+    names: list[str]
+
+    def rows_in(self, ids: Ids, noun: str) -> np.ndarray:
+        """Each line's row in the graph, or -1. Ids that the graph lacks are reported."""
+        row_of = {str(node): row for row, node in enumerate(ids)}
+        rows = np.array([row_of.get(node, -1) for node in self.ids], np.int64)
+        if not np.any(rows >= 0):
+            raise InputError(
+                f"No id in {self.table.name} is a node's. Its ids look like "
+                f"{self.ids.head(3).to_list()} and the nodes' like {ids!r}. Check its columns."
+            )
+        if len(extra := self.ids.filter(rows < 0).unique(maintain_order=True)):
+            report(f"{self.table.name} has {noun} for ids that are no node", extra.to_list())
+        return rows
+
+
+def report(problem: str, ids: list[Any]) -> None:
+    """Warn of the ids that a table and a graph do not share."""
+    warnings.warn(f"{problem}: {some(ids)}.", TableMismatch, stacklevel=3)
+
+
+def some(ids: list[Any]) -> str:
+    """How many ids there are, and the first few."""
+    return f"{len(ids):,} ({', '.join(map(repr, ids[:5]))}{', ...' * (len(ids) > 5)})"
+
+
+def read_node_table(
+    source: Any, ids: Ids, header: bool | None, delimiter: str | None, encoding: str
+) -> NodeTable:
+    """From delimited text, a workbook, a frame, JSON, a graph's attributes or a MATLAB file."""
+    if frames.is_frame(source):
+        return _from_frame("the data frame", source)
+    path, data = read_bytes(as_path(source))
+    name = str(path)
+    if format_of(path) == ".json":
+        with parsing(name, "a JSON object from ids to values"):
+            values = json.loads(decode(name, data, encoding))
+            rows = [[k, *(v if isinstance(v, list) else [v])] for k, v in values.items()]
+        return from_rows(name, rows, [])
+    kind = format_in(path, data)
+    if kind in ("graphml", "gml", "gexf"):
+        from jaxnre.io.attributed import parse
+
+        nodes = dict(parse(name, data, kind, encoding).nodes(data=True))
+        names = list(dict.fromkeys(key for node in nodes.values() for key in node))
+        names = [key for key in names if key != "label" or kind == "graphml"]  # a name, no class
+        return from_rows(name, [[k, *map(v.get, names)] for k, v in nodes.items()], names)
+    if kind == "parquet":
+        with parsing(name, "Parquet"):
+            return _from_frame(name, pl.read_parquet(data))
+    if kind == "excel":
+        return _split(parse_sheet(name, data), ids, header)
+    text = decode(name, data, encoding)
+    return _split(parse_table(name, text, delimiter, "#%", _MAX_WIDTH), ids, header)
+
+
+def _split(table: Table, ids: Ids, header: bool | None) -> NodeTable:
+    """Take off the header, with any titles above it, and the column of ids."""
+    counts = table.cells.head(10).select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+    at = (counts > 1).arg_max() or 0
+    first, known = table.cells.row(at), {str(node) for node in ids}
+    if header is None:  # a row of data starts with a node, or has a value that a later row has
+        cells = zip(first[1:20], table.cells[at + 1 :, 1:20], strict=True)
+        recurs = any(cell is not None and _like(cell, column) for cell, column in cells)
+        named = first[0] is None or _ID.fullmatch(plain(first[0]))
+        header = first[0] not in known and (bool(named) or not recurs)
+    names = [name or "" for name in first] if header else []
+    table = table.rows(pl.int_range(table.cells.height, eager=True) > (at if header else -1))
+    column = _id_column(names)
+    if names[:1] in ([""], ["Unnamed: 0"]) and column:  # a frame's row numbers
+        table, names, column = table._replace(cells=table.cells[:, 1:]), names[1:], column - 1
+    table.refuse(
+        table.cells[:, column].is_null(), "the id is missing. Fill it in, or delete the line"
+    )
+    rest = table._replace(cells=table.cells.drop(table.cells.columns[column]))
+    return NodeTable(table.cells[:, column], rest, names[:column] + names[column + 1 :])
+
+
+def _like(cell: str, column: pl.Series) -> bool:
+    return bool((column == cell).any() or re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", cell, re.I))
+
+
+def _id_column(names: list[str]) -> int:
+    return next((k for k, name in enumerate(names) if _ID.fullmatch(plain(name))), 0)
+
+
+def _from_frame(name: str, frame: Any) -> NodeTable:
+    columns = {
+        key: np.where(frames.missing_in(frame, key), None, values)  # type: ignore[call-overload]
+        for key, values in frames.columns_of(frame).items()
+    }
+    named = [key for key in columns if _ID.fullmatch(plain(key))]
+    ids = frames.index_of(frame)
+    if named or ids is None:
+        ids = columns.pop((named or list(columns))[0])
+    return from_rows(name, list(zip(ids, *columns.values(), strict=True)), list(columns))
+
+
+def from_rows(name: str, rows: list[Any], names: list[str]) -> NodeTable:
+    width = max(map(len, rows), default=0)
+    if width < 2:
+        raise InputError(f"{name} holds no values for nodes. Give each id at least one.")
+    texts = [
+        [x if x is None else str(x) for x in row] + [None] * (width - len(row)) for row in rows
+    ]
+    cells = pl.DataFrame(texts, {f"column {k + 1}": pl.String for k in range(width)}, orient="row")
+    lines = pl.int_range(1, cells.height + 1, eager=True)
+    return NodeTable(cells[:, 0], Table(name, cells[:, 1:], lines, "", []), names)
