@@ -8,7 +8,7 @@ from matplotlib import pyplot
 
 import jaxnre as nre
 from experiments.report import KEY, KEYS, beside, header, row, source
-from experiments.selection import nested_accuracy
+from experiments.selection import chosen_accuracy, validated_accuracies
 from jaxnre import evaluate
 
 PAPER = "Zhang et al., KDD 2018, Figures 3 and 4, read off the plots to about 1 point."
@@ -47,7 +47,8 @@ def arope_airports() -> Any:
             "DeepWalk": [nre.deepwalk(KEY, graph, dim=16).vectors],
         }
         for name, vectors in candidates.items():
-            ours = [nested_accuracy(vectors, labels, ratio, 20).mean() for ratio in RATIOS]
+            by_ratio = (validated_accuracies(vectors, labels, ratio, 20) for ratio in RATIOS)
+            ours = [chosen_accuracy(accuracies).mean() for accuracies in by_ratio]
             row(place, name, *beside(ours[::4], published[name]))
             _draw(ax, 100 * RATIOS, ours, [10, 50, 90], published[name], name)
         ax.set(title=place, xlabel="labels for training, %")

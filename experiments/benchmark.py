@@ -6,12 +6,15 @@ row's best time over jaxnre's. Run nothing else meanwhile.
 
 import argparse
 import statistics
+import tempfile
 import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
+import polars as pl
 
 import jaxnre as nre
 from experiments.contest import Contender, contend
@@ -46,12 +49,25 @@ def checksum(results: list[np.ndarray], data: nre.Dataset) -> str:
     return f"CRC {zlib.crc32(np.ascontiguousarray(results[0], np.int64).data):08x}"
 
 
+def sizes(results: list[np.ndarray], data: nre.Dataset) -> str:
+    """The nodes and the arcs that were read."""
+    return "{:,} nodes, {:,} arcs".format(*results[0])
+
+
+def by_order(results: list[np.ndarray], data: nre.Dataset) -> str:
+    """A sweep's Micro-F1 at each order."""
+    return " ".join(f"{100 * score:.1f}" for score in results[0])
+
+
 class Job(NamedTuple):
     """jaxnre, then those that it is compared with."""
 
     contenders: list[Contender]
     judge: Judge | None = micro_f1
     load: Callable[[], nre.Dataset] = lambda: nre.datasets.load("blogcatalog")
+    write: Callable[[Path, nre.Dataset], None] | None = (
+        None  # a file, which contenders get as `path`
+    )
 
 
 def ours(function: str, runs: int = 3, **settings: Any) -> Contender:
@@ -68,6 +84,31 @@ def walks(p: float, q: float, peer_runs: int = 1) -> Job:
     """Ten walks of 80 from every node."""
     grape = peer("GRAPE", "grape_walks", peer_runs, p=p, q=q)
     return Job([ours("walks", 6, p=p, q=q), grape], returns)
+
+
+def reading(prefix: str = "", weighted: bool = False) -> Job:
+    """Ten million random edges among a million nodes, whose ids are numbers after a prefix."""
+
+    def write(path: Path, data: nre.Dataset) -> None:
+        rng = np.random.default_rng(0)
+        table = pl.DataFrame(rng.integers(10**6, size=(10**7, 2))).select(
+            prefix + pl.all().cast(str)
+        )
+        if weighted:
+            table = table.with_columns(weight=rng.integers(1, 1000, len(table)) / 100)
+        table.write_csv(path, include_header=False, separator="\t")
+
+    return Job([ours("read"), peer("pandas + SciPy", "read", 3)], sizes, nre.karate_club, write)
+
+
+def sweep(name: str, *peers: Contender) -> Job:
+    """Eight orders, each scored over 5 splits with 10% of the labels."""
+
+    def write(path: Path, data: nre.Dataset) -> None:
+        with path.open("wb") as file:
+            np.save(file, data.labels)
+
+    return Job([ours("sweep", 2, name=name), *peers], by_order, write=write)
 
 
 SCIPY, PECANPY = "SciPy + scikit-learn", "PecanPy + gensim"
@@ -99,6 +140,28 @@ JOBS = {
         checksum,
         lambda: nre.datasets.load("airports_europe"),
     ),
+    "tokens": Job(
+        [
+            ours("tokens", name="deepwalk"),
+            ours("tokens", name="epirep")._replace(label="EpiRep"),
+            ours("tokens", name="epirep", objective="skip_gram")._replace(
+                label="EpiRep, skip-gram"
+            ),
+            ours("tokens", name="cl_walk")._replace(label="CL-Walk"),
+            ours("tokens", name="cl_walk", guided=True)._replace(label="CL-Walk, guided"),
+        ]
+    ),
+    "read": reading(),
+    "read_weighted": reading(weighted=True),
+    "read_names": reading("user_"),
+    **{
+        f"sweep_{name}": sweep(
+            name,
+            peer(SCIPY, "sweep", name=name, shared=False),
+            peer("the same, sharing work among orders", "sweep", name=name, shared=True),
+        )
+        for name in ("netmf", "grarep", "arope")
+    },
     "deepwalk": Job([ours("method", name="deepwalk"), peer(PECANPY, "pecanpy", 3)]),
     "deepwalk_200k": Job(
         [ours("method", 2, name="deepwalk", num_walks=2), peer(PECANPY, "pecanpy", num_walks=2)],
@@ -117,17 +180,25 @@ def main() -> None:
     print("| Job | Tool | Cold s | Warm s | Peak MiB | Score | Ratio cold | Ratio warm |")
     print("|---" * 8 + "|")
     for name in names:
-        job, reference = JOBS[name], None
-        data = job.load()
-        for contender in job.contenders:
-            seconds, peak, results = contend(contender, data.graph, 3 if job.judge else 0)
-            cold, warm = seconds[0], statistics.median(seconds[1:] or seconds)
-            ratios = [f"{min(cold, warm) / own:.2f}" for own in reference or ()] or ["", ""]
-            reference = reference or (cold, warm)
-            times = f"{cold:.2f}", f"{warm:.2f}" if seconds[1:] else ""
-            score = job.judge(results, data) if job.judge else ""
-            cells = name, contender.label, *times, f"{peak / 2**20:.0f}", score, *ratios
-            print(f"| {' | '.join(cells)} |", flush=True)
+        with tempfile.TemporaryDirectory() as folder:
+            _run(name, JOBS[name], Path(folder) / "input.txt")
+
+
+def _run(name: str, job: Job, path: Path) -> None:
+    data, reference = job.load(), None
+    if job.write:
+        job.write(path, data)
+    for contender in job.contenders:
+        if job.write:
+            contender = contender._replace(settings=contender.settings | {"path": str(path)})
+        seconds, peak, results = contend(contender, data.graph, 3 if job.judge else 0)
+        cold, warm = seconds[0], statistics.median(seconds[1:] or seconds)
+        ratios = [f"{min(cold, warm) / own:.2f}" for own in reference or ()] or ["", ""]
+        reference = reference or (cold, warm)
+        times = f"{cold:.2f}", f"{warm:.2f}" if seconds[1:] else ""
+        score = job.judge(results, data) if job.judge else ""
+        cells = name, contender.label, *times, f"{peak / 2**20:.0f}", score, *ratios
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

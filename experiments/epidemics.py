@@ -80,8 +80,8 @@ def rankings() -> None:
             guesses = [np.asarray(x)[nodes] for x in (ranking(KEY, graph), *baselines)] + [fresh[1]]
             row(name, title, *(f"{stats.kendalltau(x, fresh[0])[0]:.2f}" for x in guesses))
     print(
-        "\nSizes are means of 200 outbreaks from each of 200 random nodes, and chances come from 10 "
-        "outbreaks from every node. The last column shows how far that noise lets a ranking go."
+        "\nSizes are means of 200 outbreaks from each of 200 random nodes, and chances come from "
+        "10 outbreaks from every node. The last column shows how noisy those are."
     )
 
 

@@ -78,10 +78,43 @@ def graphlets(adjacency: Any) -> Run:
     return lambda seed: nre.graphlet_degrees(graph)
 
 
+def tokens(adjacency: Any, name: str, guided: bool = False, **settings: Any) -> Run:
+    """A trained method on 800 tokens a node, with its graphlets counted beforehand."""
+    graph = nre.from_scipy(adjacency)
+    if name == "cl_walk":
+        settings["roles"] = nre.proximity.role_features(nre.graphlet_degrees(graph, size=4))
+    if guided:
+        labels = nre.datasets.load("blogcatalog").labels
+        settings |= {"labels": labels, "train": np.arange(0, len(labels), 100)}
+    return method(adjacency, name, **settings)
+
+
+def read(adjacency: Any, path: str) -> Run:
+    """A file of edges, with nothing said about it."""
+    import polars  # noqa: F401  (imports are not timed)
+
+    def run(seed: int) -> Any:
+        graph = nre.read_graph(path)
+        return graph.num_nodes, int(graph.num_arcs)
+
+    return run
+
+
+def sweep(adjacency: Any, path: str, name: str) -> Run:
+    """Micro-F1 at orders 1 to 8."""
+    data, orders = nre.Dataset(nre.from_scipy(adjacency), np.load(path)), range(1, 9)
+    grid = {
+        "netmf": {"window": orders},
+        "grarep": {"order": orders, "dim": [8 * 128]},
+        "arope": {"weights": np.tri(8) * 0.01 ** np.arange(8)},
+    }[name]
+
+    def run(seed: int) -> Any:
+        table = nre.evaluate.sweep(getattr(nre, name), data, grid, seeds=[seed], num_splits=5)
+        return nre.evaluate.summarize(table)["micro_f1"].to_numpy()
+
+    return run
+
+
 if __name__ == "__main__":
-    serve(
-        {
-            f.__name__: f
-            for f in (method, walks, eigenpairs, arope_sweep, outbreaks, cascades, graphlets)
-        }
-    )
+    serve(globals())

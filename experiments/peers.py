@@ -6,6 +6,7 @@
 #     "gensim==4.4.0",
 #     "numpy<2",
 #     "orca-graphlets==0.1.4",
+#     "pandas",
 #     "pecanpy==2.0.9",
 #     "scikit-learn",
 # ]
@@ -14,7 +15,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -77,35 +78,90 @@ def _factor(matrix: Any, seed: int, power_iterations: int = 5) -> Any:
     return left * np.sqrt(values)
 
 
-def netmf(adjacency: Any, window: int = 10) -> Run:
+def _netmf(adjacency: Any, windows: Sequence[int], seed: int) -> Iterator[Any]:
     """The paper's route for large windows, with 256 eigenpairs. Dense work is in float32."""
-    import sklearn.utils.extmath  # noqa: F401  (imports are not timed)
-
-    def run(seed: int) -> Any:
-        degrees = np.asarray(adjacency.sum(axis=1), np.float64).ravel()
-        scale = scipy.sparse.diags(degrees**-0.5)
-        values, vectors = eigsh(scale @ adjacency @ scale, 256, which="LA")
+    degrees = np.asarray(adjacency.sum(axis=1), np.float64).ravel()
+    scale = scipy.sparse.diags(degrees**-0.5)
+    values, vectors = eigsh(scale @ adjacency @ scale, 256, which="LA")
+    for window in windows:
         means = np.mean([values**k for k in range(1, window + 1)], axis=0).clip(0)
         half = (scale @ vectors * np.sqrt(means * degrees.sum())).astype(np.float32)
         matrix = half @ half.T
-        return _factor(np.log(np.maximum(matrix, 1, out=matrix), out=matrix), seed)
+        yield _factor(np.log(np.maximum(matrix, 1, out=matrix), out=matrix), seed)
+
+
+def _grarep(adjacency: Any, orders: Sequence[int], seed: int) -> Iterator[Any]:
+    """Dense powers by sparse products, in float32."""
+    from sklearn.preprocessing import normalize
+
+    step, n = normalize(adjacency, "l1"), adjacency.shape[0]
+    power, scales = np.eye(n, dtype=np.float32), []
+    for order in range(1, max(orders) + 1):
+        power = step @ power
+        matrix = power * (n / power.sum(axis=0))
+        np.log(np.maximum(matrix, 1, out=matrix), out=matrix)
+        scales.append(normalize(_factor(matrix, seed)))
+        if order in orders:
+            yield np.hstack(scales)
+
+
+def _arope(adjacency: Any, orders: Sequence[int], seed: int) -> Iterator[Any]:
+    """Weights that fall by 0.01 an order, from 128 eigenpairs at each end of the spectrum."""
+    values, vectors = eigsh(adjacency.astype(np.float64), 256, which="BE")
+    for order in orders:
+        mapped = np.abs(sum(0.01**k * values ** (k + 1) for k in range(order)))
+        chosen = np.argsort(-mapped)[:128]
+        yield vectors[:, chosen] * np.sqrt(mapped[chosen])
+
+
+def netmf(adjacency: Any, window: int = 10) -> Run:
+    """One window."""
+    import sklearn.utils.extmath  # noqa: F401  (imports are not timed)
+
+    return lambda seed: next(_netmf(adjacency, [window], seed))
+
+
+def grarep(adjacency: Any, order: int = 6) -> Run:
+    """One order."""
+    import sklearn.preprocessing  # noqa: F401
+
+    return lambda seed: next(_grarep(adjacency, [order], seed))
+
+
+def sweep(adjacency: Any, path: str, name: str, shared: bool) -> Run:
+    """Micro-F1 at orders 1 to 8: a call for each or, if `shared`, one call that does all."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import f1_score
+    from sklearn.multiclass import OneVsRestClassifier
+
+    labels, method = np.load(path), {"netmf": _netmf, "grarep": _grarep, "arope": _arope}[name]
+
+    def score(vectors: Any, rows: Any) -> float:
+        train, test = np.split(rows, [len(rows) // 10])
+        model = OneVsRestClassifier(LogisticRegression(solver="liblinear"))
+        scores = model.fit(vectors[train], labels[train]).predict_proba(vectors[test])
+        ranks = np.argsort(np.argsort(-scores))
+        return f1_score(labels[test], ranks < labels[test].sum(axis=1)[:, None], average="micro")
+
+    def run(seed: int) -> Any:
+        rng, calls = np.random.default_rng(seed), np.split(np.arange(1, 9), 1 if shared else 8)
+        splits = [rng.permutation(len(labels)) for _ in range(5)]
+        fits = (vectors for orders in calls for vectors in method(adjacency, orders, seed))
+        return [np.mean([score(vectors, rows) for rows in splits]) for vectors in fits]
 
     return run
 
 
-def grarep(adjacency: Any, order: int = 6) -> Run:
-    """Dense powers by sparse products, in float32."""
-    from sklearn.preprocessing import normalize
+def read(adjacency: Any, path: str) -> Run:
+    """`pandas.read_csv`, told the layout, then ids to rows and a symmetric SciPy matrix."""
+    import pandas
 
     def run(seed: int) -> Any:
-        step, n = normalize(adjacency, "l1"), adjacency.shape[0]
-        power, scales = np.eye(n, dtype=np.float32), []
-        for _ in range(order):
-            power = step @ power
-            matrix = power * (n / power.sum(axis=0))
-            np.log(np.maximum(matrix, 1, out=matrix), out=matrix)
-            scales.append(normalize(_factor(matrix, seed)))
-        return np.hstack(scales)
+        table = pandas.read_csv(path, sep="\t", header=None)
+        rows, ids = pandas.factorize(pandas.concat([table[0], table[1]]))
+        weights = table[2] if 2 in table else np.ones(len(table), np.float32)
+        matrix = scipy.sparse.csr_array((weights, np.split(rows, 2)), (len(ids), len(ids)))
+        return len(ids), (matrix + matrix.T).nnz
 
     return run
 
@@ -147,9 +203,4 @@ def graphlets(adjacency: Any) -> Run:
 
 
 if __name__ == "__main__":
-    serve(
-        {
-            f.__name__: f
-            for f in (pecanpy, grape_walks, netmf, grarep, eigenpairs, outbreaks, graphlets)
-        }
-    )
+    serve(globals())

@@ -1,5 +1,6 @@
 """SPaE and CL-Walk. Their authors' scores were not available, so none stands beside ours."""
 
+from functools import partial
 from typing import Any
 
 import jax
@@ -10,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 import jaxnre as nre
 from experiments.report import KEY, KEYS, header, row, spread
-from experiments.selection import nested_accuracy
+from experiments.selection import chosen_accuracy, validated_accuracies
 from jaxnre import evaluate, plot, proximity
 
 
@@ -53,9 +54,8 @@ def cl_walk_karate() -> Any:
     club = nre.karate_club().graph
     adjacency = scipy.linalg.block_diag(*[club.to_scipy().toarray()] * 2)
     adjacency[0, 34] = adjacency[34, 0] = 1
-    graph, half = nre.from_scipy(adjacency), plot.layout(club)[:, ::-1]
-    half = half * [1, 0.6 * np.sign(half[33, 1] - half[0, 1])]
-    half -= [0, half[:, 1].min() - 0.04]
+    graph, half = nre.from_scipy(adjacency), plot.layout(club) * [1, 0.6]
+    half -= [0, half[:, 1].min() - 0.1]
     balances, positions = [0, 0.2, 0.6, 1], np.vstack([half, half * [1, -1]])
     figure, vectors, _ = _clusters_by_balance(nre.cl_walk, graph, balances, 4, positions)
     counts = nre.graphlet_degrees(graph)
@@ -67,35 +67,38 @@ def cl_walk_karate() -> Any:
     return figure
 
 
+def _airport_scores(graph: nre.Graph, labels: np.ndarray) -> list[Any]:
+    counts = nre.graphlet_degrees(graph)
+    plain, whitened = (proximity.role_features(counts, whitening) for whitening in (0, 0.5))
+
+    def fits(method: Any, roles: np.ndarray, dims: Any) -> list[Any]:
+        settings = [{"dim": dim, "balance": b} for dim in dims for b in (0.2, 0.6, 0.9, 1)]
+        return [method(KEY, graph, roles=roles, **x).vectors for x in settings]
+
+    splits = map(np.asarray, evaluate.split_nodes(KEY, labels, train_ratio=0.8, num_splits=100))
+    multinomial = [
+        LogisticRegression(max_iter=1000).fit(plain[a], labels[a]).score(plain[b], labels[b])
+        for a, b in zip(*splits, strict=True)
+    ]
+    score = partial(validated_accuracies, labels=labels, ratio=0.8, splits=100)
+    orbits = score([plain]), score([whitened])
+    spae = [score(fits(nre.spae, roles, (8, 32, 64))) for roles in (plain, whitened)]
+    walks = score(fits(nre.cl_walk, plain, (8, 32)))
+    choices = [score([plain[:, :1]])], orbits[:1], orbits, spae[:1], spae, [walks]
+    scores = [chosen_accuracy(np.concatenate(x, axis=1)) for x in choices]
+    return [*scores[:2], multinomial, *scores[2:]]
+
+
 def airports() -> None:
     """Accuracy on the airports' activity, with 80% of the labels over 100 splits."""
-    header("Graph", "Log degree", "Orbits", "Orbits, multinomial", "SPaE", "CL-Walk")
+    orbits = "Orbits", "multinomial", "or whitened"
+    header("Graph", "Log degree", *orbits, "SPaE", "or whitened", "CL-Walk")
     for place in "brazil", "europe", "usa":
-        graph, labels = nre.datasets.load(f"airports_{place}")
-        roles = proximity.role_features(nre.graphlet_degrees(graph))
-
-        def fits(
-            method: Any, dims: Any, balances: Any, graph: Any = graph, roles: Any = roles
-        ) -> Any:
-            settings = [{"dim": dim, "balance": balance} for dim in dims for balance in balances]
-            return [method(KEY, graph, roles=roles, **x).vectors for x in settings]
-
-        candidates = [
-            [roles[:, :1]],
-            [roles],
-            fits(nre.spae, (8, 32, 64), (0.2, 0.6, 0.9, 1)),
-            fits(nre.cl_walk, (8, 32), (0.2, 0.6, 0.9, 1)),
-        ]
-        scores = [nested_accuracy(x, labels, 0.8, 100) for x in candidates]
-        splits = map(np.asarray, evaluate.split_nodes(KEY, labels, train_ratio=0.8, num_splits=100))
-        multinomial = [
-            LogisticRegression(max_iter=1000).fit(roles[a], labels[a]).score(roles[b], labels[b])
-            for a, b in zip(*splits, strict=True)
-        ]
-        row(place, *map(spread, [*scores[:2], multinomial, *scores[2:]]))
+        row(place, *map(spread, _airport_scores(*nre.datasets.load(f"airports_{place}"))))
     print(
         "\nOrbits are the 73 standardised log counts, which both methods get too. For each split, "
-        "the balance and the width are chosen by 5-fold cross-validation on its training labels."
+        "5-fold cross-validation on its training labels chooses the balance and the width and, in "
+        "the columns that say so, between a `whitening` of 0 and of 0.5."
     )
 
 

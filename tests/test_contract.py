@@ -28,7 +28,7 @@ SMALL_BUDGET = {
 IDS = [f"node {k}" for k in range(30)]
 ADJACENCY = random_adjacency(30, 6)
 GRAPH = nre.from_scipy(ADJACENCY, ids=IDS)
-ROLES = nre.proximity.role_features(nre.graphlet_degrees(GRAPH, size=4))  # prepared for `jit`
+ROLES = nre.proximity.role_features(nre.graphlet_degrees(GRAPH))  # prepared for `jit`
 
 
 @pytest.fixture(

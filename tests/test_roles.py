@@ -7,6 +7,7 @@ import scipy.spatial
 
 import jaxnre as nre
 from jaxnre import evaluate, proximity, sampling
+from jaxnre.proximity.graphlets.degrees import quick_size
 from tests.graphs import KARATE, KEY, assert_law, dense, gram, inverse, transition
 
 CLUBS = nre.karate_club().labels
@@ -43,6 +44,17 @@ def test_role_similarity_matches_its_definition():
     )
     all_alike = proximity.role_features(nre.graphlet_degrees(nre.ring(7)))
     np.testing.assert_allclose(proximity.role_similarity(all_alike).dense(), 1, atol=1e-6)
+
+
+def test_whitening_evens_out_the_principal_components():
+    counts = nre.graphlet_degrees(KARATE, size=4)
+    plain, half, whole = (np.linalg.svd(proximity.role_features(counts, w))[1] for w in (0, 0.5, 1))
+    np.testing.assert_allclose(half / half[0], np.sqrt(plain / plain[0]), atol=1e-4)
+    np.testing.assert_allclose(whole, np.sqrt(np.mean(plain**2)), rtol=1e-4)
+
+
+def test_73_orbits_are_the_default_only_where_they_are_quick():
+    assert [quick_size(graph) for graph in (KARATE, nre.star(20_000))] == [5, 4]
 
 
 def test_past_its_rank_role_similarity_stays_close_and_keeps_equal_roles_equal():

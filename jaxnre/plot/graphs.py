@@ -20,7 +20,7 @@ from jaxnre.plot.points import dots, project, scatter
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MAX_SPRINGS = 499
+_MAX_STRESS, _MAX_SPRINGS = 150, 499
 _MAX_DRAWN_EDGES = 50_000
 
 
@@ -33,7 +33,11 @@ def layout(graph: Graph, *, seed: int = 0) -> np.ndarray:
         return project(embed(jax.random.key(seed), simple, dim=32), "tsne", seed=seed)
     import networkx
 
-    places = networkx.spring_layout(simple.to_networkx(), iterations=300, seed=seed)
+    network = simple.to_networkx()
+    if len(network) <= _MAX_STRESS and networkx.is_connected(network):
+        places = networkx.kamada_kawai_layout(network)  # which keeps nodes from overlapping
+    else:
+        places = networkx.spring_layout(network, iterations=300, seed=seed)
     return project(np.array(list(places.values())))
 
 

@@ -9,9 +9,10 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.bits import Stream
 from jaxnre.base.errors import InputError
-from jaxnre.base.settings import Positive, Size
+from jaxnre.base.settings import Positive, Share, Size
 from jaxnre.base.tracing import ceil_div, is_concrete, safe_power, take
 from jaxnre.graph import Graph, compiled, from_arcs
+from jaxnre.graph.compiled import checked
 from jaxnre.linalg import Dense, Operator, dot
 
 _DECAY = 0.3  # of the similarity, per typical length of a row of features
@@ -22,14 +23,25 @@ _BLOCK_FLOATS = 2**21
 _ROUNDING, _TIE = 2e-6, 1e-4  # squared distances this close, absolutely or relatively, draw lots
 
 
-def role_features(counts: ArrayLike) -> np.ndarray:
+@checked
+def role_features(counts: ArrayLike, whitening: Share = 0.0) -> np.ndarray:
     """Each orbit's `log(1 + count)`, standardised over the nodes. A constant orbit becomes 0.
 
     This runs on the host, where the counts of `graphlet_degrees` keep their 64 bits.
+
+    Args:
+        counts: From `graphlet_degrees`.
+        whitening: The counts all grow with the degree, which so decides most of a distance. This
+            evens their principal components out, from not at all (0) to entirely (1).
     """
     logs = np.log1p(np.asarray(counts, np.float64))
     varies = np.ptp(logs, axis=0) > 0
     scores = (logs - logs.mean(axis=0)) * varies / np.where(varies, logs.std(axis=0), 1)
+    if whitening:
+        _, values, right = np.linalg.svd(scores, full_matrices=False)
+        evened = (values > 1e-6 * values[0]) * values ** (1 - np.asarray(whitening))
+        evened *= np.linalg.norm(values) / (np.linalg.norm(evened) or 1)
+        scores = scores @ (right.T * evened / np.where(evened > 0, values, 1)) @ right
     return np.asarray(scores, np.float32)
 
 

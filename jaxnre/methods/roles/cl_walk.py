@@ -23,7 +23,7 @@ def cl_walk(
     dim: Size = 128,
     balance: Share = 0.005,
     num_neighbours: Size = 10,
-    size: Literal[4, 5] = 4,
+    size: Literal[4, 5] | None = None,
     roles: Any = None,
     labels: Any = None,
     train: Any = None,
@@ -48,7 +48,7 @@ def cl_walk(
         balance: The chance that a step is in the role layer: 0 for communities, 1 for roles.
             Traced.
         num_neighbours: Arcs per node in the role layer.
-        size: The largest graphlets that describe a role.
+        size: The largest graphlets that describe a role. By default 5 if that is quick, else 4.
         roles: Orbit counts or `proximity.role_features` of them, to count once for many calls.
         labels: As in `Dataset.labels`, or by id. They guide the steps in both layers.
         train: The rows whose labels may be used, or a mask of them. By default all.

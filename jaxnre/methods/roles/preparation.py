@@ -8,23 +8,25 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.tracing import is_concrete
 from jaxnre.graph.labels import training_labels
 from jaxnre.proximity import graphlet_degrees, role_features
+from jaxnre.proximity.graphlets.degrees import quick_size
 
 
 def with_roles(arguments: dict[str, Any]) -> dict[str, Any]:
     """Count graphlets unless `roles` is given, and keep only the training nodes' labels."""
-    graph, roles = arguments["graph"], arguments["roles"]
+    graph, roles, size = arguments["graph"], arguments["roles"], arguments["size"]
     if roles is None:
         if not is_concrete(graph):
             raise InputError(
                 "Graphlets are counted on the host. Before `jit`, compute "
                 "`proximity.role_features(graphlet_degrees(graph, size=4))` and pass it as `roles`."
             )
-        roles = graphlet_degrees(graph, arguments["size"])
+        size = size or quick_size(graph)
+        roles = graphlet_degrees(graph, size)
     if np.ndim(roles) != 2 or len(roles) != graph.num_nodes:
         raise InputError(f"`roles` must have shape ({graph.num_nodes}, k), got {np.shape(roles)}.")
     if is_concrete(roles) and np.asarray(roles).dtype.kind in "iu":
         roles = role_features(roles)
     if arguments.get("labels") is None:
-        return {"roles": roles}
+        return {"roles": roles, "size": size}
     labels = training_labels(graph.ids, arguments["labels"], arguments["train"])
-    return {"roles": roles, "labels": labels, "train": None}
+    return {"roles": roles, "size": size, "labels": labels, "train": None}

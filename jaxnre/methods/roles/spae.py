@@ -29,7 +29,7 @@ def spae(
     *,
     dim: Size = 128,
     balance: Share = 0.2,
-    size: Literal[4, 5] = 4,
+    size: Literal[4, 5] | None = None,
     roles: Any = None,
     regularization: NotNegative = 0.1,
     num_rounds: Count = 10,
@@ -52,7 +52,7 @@ def spae(
         graph: Undirected, or taken as A + A^T. Graphlets ignore its weights.
         dim: The width of the vectors.
         balance: 0 for communities alone, 1 for roles alone. Traced.
-        size: The largest graphlets that describe a role.
+        size: The largest graphlets that describe a role. By default 5 if that is quick, else 4.
         roles: Orbit counts or `proximity.role_features` of them, to count once for many calls.
         regularization: See `proximity.normalized_adjacency`. Traced.
         num_rounds: Turns of the solver, each of which raises the objective. Traced.

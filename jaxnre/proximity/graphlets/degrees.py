@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from jaxnre.proximity.graphlets.skeleton import Skeleton
 
 _MAX_WORK = 2e9  # in sparse multiplications; a few minutes
+_QUICK_WORK = 5e7
 _FOR_FIVE = "Use `size=4`, which counts the 15 orbits of graphlets up to four nodes"
 
 
@@ -58,20 +59,32 @@ def graphlet_degrees(graph: Graph, size: Literal[4, 5] = 5) -> np.ndarray:
     return catalogue.orbit_counts(np.array(homomorphisms), size).T[np.argsort(simple.order)]
 
 
+def quick_size(graph: Graph) -> Literal[4, 5]:
+    """5 if that takes a few seconds at most on this graph, else 4."""
+    from jaxnre.proximity.graphlets.skeleton import Skeleton
+
+    return 5 if _cost_of_five(Skeleton(graph.to_scipy()))[0] <= _QUICK_WORK else 4
+
+
+def _cost_of_five(graph: "Skeleton") -> tuple[float, float]:
+    """About how much work 73 orbits take, and how many floats."""
+    degrees, higher = graph.degrees.astype(float), graph.count_from(graph.upward).astype(float)
+    two_steps = np.bincount(graph.sources, degrees[graph.targets], graph.num_nodes)
+    within_two = np.minimum(two_steps, graph.num_nodes)
+    sociable = graph.count_from(graph.degrees[graph.targets] > 1).astype(float)
+    work = within_two @ degrees + np.sum(sociable**3) / 200 + np.sum(higher**4) / 100
+    return float(work), float(50 * within_two.sum())
+
+
 def _check_reach(graph: "Skeleton", size: int) -> None:
     """Refuse counts that could pass int64, or that would take too much time or memory."""
     top, remedy = int(graph.degrees[-1]), _FOR_FIVE if size == 5 else "Drop the largest hubs"
     if top ** (size - 1) >= 2**63:
         raise TooLargeError(f"With a degree of {top:,}, graphlet counts can pass int64. {remedy}.")
-    degrees, higher = graph.degrees.astype(float), graph.count_from(graph.upward).astype(float)
-    floats = 3 * np.sum(higher**2)  # the triangles
-    if size == 5:
-        two_steps = np.bincount(graph.sources, degrees[graph.targets], graph.num_nodes)
-        within_two = np.minimum(two_steps, graph.num_nodes)
-        sociable = graph.count_from(graph.degrees[graph.targets] > 1).astype(float)
-        if within_two @ degrees + np.sum(sociable**3) / 200 + np.sum(higher**4) / 100 > _MAX_WORK:
-            raise TooLargeError(
-                f"73 orbits are out of reach on this graph, whose top degree is {top:,}. {remedy}."
-            )
-        floats += 50 * within_two.sum()
-    require_floats(floats, "Counting these graphlets", remedy)
+    work, floats = _cost_of_five(graph) if size == 5 else (0, 0)
+    if work > _MAX_WORK:
+        raise TooLargeError(
+            f"73 orbits are out of reach on this graph, whose top degree is {top:,}. {remedy}."
+        )
+    triangles = np.sum(graph.count_from(graph.upward).astype(float) ** 2)
+    require_floats(floats + 3 * triangles, "Counting these graphlets", remedy)
