@@ -92,7 +92,7 @@ def reading(prefix: str = "", weighted: bool = False) -> Job:
     def write(path: Path, data: nre.Dataset) -> None:
         rng = np.random.default_rng(0)
         table = pl.DataFrame(rng.integers(10**6, size=(10**7, 2))).select(
-            prefix + pl.all().cast(str)
+            (prefix + pl.all().cast(str)).name.keep()
         )
         if weighted:
             table = table.with_columns(weight=rng.integers(1, 1000, len(table)) / 100)

@@ -82,7 +82,7 @@ def _airport_scores(graph: nre.Graph, labels: np.ndarray) -> list[Any]:
     ]
     score = partial(validated_accuracies, labels=labels, ratio=0.8, splits=100)
     orbits = score([plain]), score([whitened])
-    spae = [score(fits(nre.spae, roles, (8, 32, 64))) for roles in (plain, whitened)]
+    spae = [score(fits(nre.spae, roles, (32, 64, 192))) for roles in (plain, whitened)]
     walks = score(fits(nre.cl_walk, plain, (8, 32)))
     choices = [score([plain[:, :1]])], orbits[:1], orbits, spae[:1], spae, [walks]
     scores = [chosen_accuracy(np.concatenate(x, axis=1)) for x in choices]

@@ -43,7 +43,11 @@ def test_the_objectives_have_the_gradients_of_their_definitions(name):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"objective": "skip_gram", "recovery_rate": 2.0}, {"probability": 0.2}],
+    [
+        {},
+        {"objective": "skip_gram", "infection_rate": 1.0, "recovery_rate": 2.0},
+        {"probability": 0.2},
+    ],
     ids=["cbow, SI", "skip-gram, SIR", "cbow, independent"],
 )
 @pytest.mark.slow
@@ -54,7 +58,9 @@ def test_epirep_finds_planted_blocks(settings):
 
 def test_epiem_multiplies_back_to_the_influence_matrix():
     graph = nre.from_edges([(0, 1), (2, 3), (3, 4)])
-    found = nre.epiem(KEY, graph, dim=5, num_runs=4000, entries="share", horizon=0.7)
+    found = nre.epiem(
+        KEY, graph, dim=5, num_runs=4000, entries="share", infection_rate=1, horizon=0.7
+    )
     influence = np.asarray(found.vectors @ found.context.T)
     one_step, two_steps = 1 - np.exp(-0.7), 1 - 1.7 * np.exp(-0.7)
     np.testing.assert_allclose(

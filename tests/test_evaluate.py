@@ -111,6 +111,17 @@ def test_a_sweep_is_scored_member_by_member_and_noise_scores_at_chance():
     np.testing.assert_allclose(mapped, scores, atol=1e-3)
 
 
+@pytest.mark.parametrize("labels", [np.arange(600) % 2 * 2 - 1, np.ones((600, 2)), np.arange(600)])
+def test_labels_that_any_vectors_would_score_alike_on_are_refused(labels):
+    with pytest.raises(nre.InputError, match=r"same label|names"):
+        evaluate.node_classification(KEY, FEATURES, labels)
+
+
+def test_none_is_no_label():
+    train, test = evaluate.split_nodes(KEY, np.array(["a", None, "b"], object), train_ratio=0.5)
+    assert {*np.ravel([train, test]).tolist()} == {0, 2}
+
+
 def test_labels_of_the_wrong_length_are_refused():
     with pytest.raises(nre.InputError, match="600 vectors"):
         evaluate.node_classification(KEY, FEATURES, LABELS[:-1])

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 import jaxnre as nre
 from jaxnre.graph import components
+from jaxnre.graph.compress import stable_order
 from tests.graphs import KARATE, KEY, SMALL, dense, random_adjacency
 
 
@@ -147,3 +148,9 @@ def test_lookup_by_id_works_on_a_sweep_and_never_clamps():
     assert sweep["b"].tolist() == [[2, 3], [8, 9]]
     with pytest.raises(nre.UnknownIdError):
         sweep[3]
+
+
+@pytest.mark.parametrize("top", [50, 2**62])
+def test_the_packed_sort_is_a_stable_argsort(top):
+    keys = top - np.random.default_rng(0).integers(0, 50, 1000)
+    np.testing.assert_array_equal(stable_order(keys), np.argsort(keys, kind="stable"))

@@ -44,6 +44,11 @@ def test_ids_come_back_as_written(read):
         ("#source,target,year\na,b,2001\n", ("a", "b", 1), False),
         ("from,to,Weight (kg)\na,b,2\n", ("a", "b", 2), False),
         ("0 1 {'color': 'red', 'weight': 4}\n", ("0", "1", 4), False),
+        ("#node1\tnode2\ta\tb\tcombined_score\nP\tQ\t1\t2\t0.5\n", ("P", "Q", 0.5), False),
+        ("V1,V2\na,b\n", ("a", "b", 1), False),
+        (",0,1\n0,10,20\n", ("10", "20", 1), False),
+        ("gene1,chr1,gene2,chr2\na,1,b,2\n", ("a", "b", 1), False),
+        ("userId,movieId,rating\n1,1,5\n", ("left:1", "right:1", 1), False),
         ("0 1 {}\n", ("0", "1", 1), False),
         (",source,target\n0,a,b\n", ("a", "b", 1), False),
         ("\n  a \t  b\n\n", ("a", "b", 1), False),
@@ -81,6 +86,12 @@ def test_any_layout_of_random_edges_reads_back(read, seed):
         ("gi|1 gi|2\ngi|2 gi|3\n", "`delimiter`"),
         ("source,target\n1,2.0\n2,1.0\n", "whole numbers"),
         ("1 2 1400000000\n", "Unix times"),
+        ("1 2 20200105\n", "dates"),
+        ("1,2.0\n2,3.0\n3,\n", "whole numbers"),
+        ("#ai #ml\nx y\n", "a comment or an edge"),
+        ("target,weight\na,1\n", "other end"),
+        ("1 2 3 4 5 6\n2 1\n", "adjacency_list"),
+        ("0,1,1,1,1\n" * 5, "`format` to matrix"),
         ("a;b;1,234\n", "decimals or thousands"),
         ('a,b\n"c,d\n', "quote"),
         ("Köln Bonn\n".encode("cp1252"), "encoding"),
@@ -139,6 +150,14 @@ def test_the_ends_can_be_named(read):
     graph = read("id,friend_id,since\n1,2,2019\n", directed=True, source="friend_id", target="id")
     assert edges_of(graph) == [("2", "1", 1)]
     assert "edges from friend_id to id" in graph.notes
+    assert edges_of(read("a pp b\n", source=1, target=3, weight=False)) == [("a", "b", 1)]
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_adjacency_matrices_as_frames_and_as_text(read, index):
+    frame = pd.DataFrame([[0, 2, 0], [0, 0, 0], [1, 0, 0]], list("abc"), list("abc"))
+    for graph in nre.read_graph(frame), read(frame.to_csv(index=index), format="matrix"):
+        assert edges_of(graph) == [("a", "b", 2), ("c", "a", 1)]
 
 
 def test_missing_and_damaged_files_are_named(read, tmp_path):
@@ -214,6 +233,8 @@ def test_data_frames_of_edges(make):
     ]
     with pytest.raises(nre.InputError, match=r"Row 1 .* no id in v"):
         nre.read_graph(make({"u": ["a", "b"], "v": ["b", None]}))
+    with pytest.raises(nre.InputError, match="like an edge"):
+        nre.read_graph(make({"10": [1], "20": [2]}))
     with pytest.raises(nre.InputError, match="one type"):
         nre.read_graph(make({"u": [1], "v": ["1"]}))
 

@@ -54,6 +54,13 @@ def test_test_edges_and_negatives_are_uniform():
         assert_law(np.vstack([split[part] for split in splits]) @ [6, 1], np.triu(allowed).ravel())
 
 
+def test_a_bipartite_graphs_negatives_join_its_sides(read):
+    graph = read("".join(f"{k % 3} {k}\n" for k in range(30)), bipartite=True)
+    negatives = evaluate.split_edges(KEY, graph).negatives
+    assert {(graph.ids[u][0], graph.ids[v][0]) for u, v in negatives} == {("l", "r")}
+    assert not dense(graph)[tuple(negatives.T)].any()
+
+
 def test_a_split_can_keep_the_graph_connected():
     split = evaluate.split_edges(KEY, KARATE, 0.55, keep_connected=True)
     assert nx.is_connected(split.train.to_networkx())

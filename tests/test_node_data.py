@@ -38,6 +38,50 @@ def test_several_labels_a_node_and_whole_numbers_for_ids(write, text, name):
     assert nre.read_labels(write(text, name), nre.from_edges([(0, 1)])) == {0: ["a", "b"], 1: "b"}
 
 
+@pytest.mark.parametrize(
+    ("text", "settings", "expected"),
+    [
+        ("0 1 0\n1 1 1\n2 0 1\n", {}, ["0", ["0", "1"], "1"]),
+        ("id,red,blue\n0,1,0\n1,1,1\n2,0,1\n", {}, ["red", ["red", "blue"], "blue"]),
+        ("id,x,y,age_group,label\n0,1,1,u,a\n1,2,1,u,a\n2,2,3,v,b\n", {}, list("aab")),
+        ("Id,Label,party\n0,Ann,a\n1,Bo,a\n2,Cy,b\n", {}, list("aab")),
+        ("0 1 1 a\n1 0 1 a\n2 0 0 b\n", {"column": 4}, list("aab")),
+        ('0,"[1, 2]"\n1,[1]\n2,[2]\n', {"separator": ","}, [["1", "2"], "1", "2"]),
+        ("0 -1\n1 1\n2 1\n", {}, ["-1", "1", "1"]),
+        (",0\n0,a\n1,a\n2,b\n", {}, list("aab")),
+    ],
+)
+def test_which_cells_are_labels(write, text, settings, expected):
+    assert list(nre.read_labels(write(text), nre.ring(3), **settings).values()) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("0 1 1 a\n1 0 1 a\n", "`column`"),
+        ("0,a|b\n1,a\n", "`separator`"),
+        ("0\n1\n0\n", "one column"),
+    ],
+)
+def test_ambiguous_labels_are_refused(write, text, cause):
+    with pytest.raises(nre.InputError, match=cause):
+        nre.read_labels(write(text), nre.ring(3))
+
+
+def test_placeholders_among_numbered_classes_are_no_labels(write):
+    with pytest.warns(nre.TableMismatch, match=r"2 \(2, 3\)"):
+        assert nre.read_labels(write("0 0\n1 1\n2 -1\n3 NA\n"), nre.ring(4)) == {0: "0", 1: "1"}
+
+
+def test_a_frames_leftover_row_numbers_are_not_taken_for_ids():
+    frame = pd.DataFrame({"paper": [2, 1, 0], "label": [["a", "b"], ["a"], ["b"]]}).sort_values(
+        "paper"
+    )
+    with pytest.raises(nre.InputError, match="`id_column`"):
+        nre.read_labels(frame, nre.ring(3))
+    assert nre.read_labels(frame, nre.ring(3), id_column="paper") == {0: "b", 1: "a", 2: ["a", "b"]}
+
+
 def test_labels_from_frames_attributes_and_matrices(tmp_path):
     columns = {"label": list(LABELS.values()), "id": list(LABELS)}
     network = GRAPH.to_networkx()
@@ -56,7 +100,7 @@ def test_what_is_missing_on_either_side_is_reported(write):
     with pytest.raises(nre.InputError, match="No id"):
         nre.read_labels(write("1,red\n2,red\n"), GRAPH)
     with pytest.raises(nre.InputError, match="`column`: age, town"):
-        nre.read_labels(write("id,age,town\nc,1,x\n"), GRAPH)
+        nre.read_labels(write("id,age,town\nc,1,x\n42,1,x\n"), GRAPH)
 
 
 @pytest.mark.parametrize(

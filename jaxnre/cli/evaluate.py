@@ -10,7 +10,7 @@ import jax.numpy as jnp
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import whole_number
-from jaxnre.cli.reading import add_reader_options, read
+from jaxnre.cli.reading import add_label_options, add_reader_options, labels_at, read
 from jaxnre.cli.running import key_of, matched, prepare
 from jaxnre.cli.settings import add_method_options
 from jaxnre.cli.terminal import working
@@ -20,7 +20,7 @@ from jaxnre.evaluate.linear import Classifier
 from jaxnre.evaluate.links import PairScore, Similarity
 from jaxnre.graph import Embedding
 from jaxnre.graph.compiled import Signature
-from jaxnre.io import load, read_labels
+from jaxnre.io import load
 from jaxnre.methods import METHODS
 
 _SETTINGS: dict[str, dict[str, Any]] = {
@@ -45,7 +45,6 @@ def configure(parser: argparse.ArgumentParser, method: str) -> None:
     parser.add_argument("vectors", type=Path, nargs="?", help="else --method is fitted on --graph")
     parser.add_argument("--graph", type=Path, dest="edges", metavar="FILE", help="the graph")
     parser.add_argument("--labels", type=Path, dest="classes", metavar="FILE", help="by id")
-    parser.add_argument("--label-column", metavar="COLUMN", help="where the labels are")
     parser.add_argument(
         "--task", choices=tasks.SCORERS, help="by default classification, or links without labels"
     )
@@ -55,6 +54,7 @@ def configure(parser: argparse.ArgumentParser, method: str) -> None:
         group.add_argument("--" + name.replace("_", "-"), **form)
     add_method_options(parser, method, labels=False)
     add_reader_options(parser)
+    add_label_options(parser)
 
 
 def _run(options: argparse.Namespace) -> None:
@@ -78,7 +78,7 @@ def _run(options: argparse.Namespace) -> None:
     labels = None
     if options.classes:
         nodes: Any = embedding if graph is None else graph
-        labels = read_labels(options.classes, nodes, column=options.label_column)
+        labels = labels_at(options.classes, nodes, options)
 
     def score(key: jax.Array) -> Scores:
         if graph is None:

@@ -4,13 +4,14 @@ import argparse
 import inspect
 import os
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from jaxnre.base.errors import InputError
 from jaxnre.cli.terminal import say
-from jaxnre.graph import Graph
+from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.graph.edges import Merge
-from jaxnre.io import read_graph
+from jaxnre.graph.labels import class_names
+from jaxnre.io import read_graph, read_labels
 from jaxnre.io.options import Format
 
 _OPENNE_FORMATS = {"edgelist": "edge_list", "adjlist": "adjacency_list"}
@@ -56,6 +57,33 @@ def read(path: Path, options: argparse.Namespace, *, quietly: bool = False) -> G
     if not quietly:
         say(f"{path}: {graph} ({'; '.join(graph.notes)})")
     return graph
+
+
+def add_label_options(parser: argparse.ArgumentParser) -> None:
+    """Add the settings of `read_labels`."""
+    group = parser.add_argument_group("reading the labels")
+    group.add_argument("--label-column", metavar="COLUMN", help="the column that holds them")
+    group.add_argument("--id-column", metavar="COLUMN", help="the column that holds the ids")
+    group.add_argument("--separator", help="between several labels in one cell")
+
+
+def labels_at(path: Path, nodes: Graph | Embedding, options: argparse.Namespace) -> dict[Any, Any]:
+    """Read labels as the options say, and tell what was found."""
+    labels = read_labels(
+        path,
+        nodes,
+        column=options.label_column,
+        id_column=options.id_column,
+        separator=options.separator,
+        encoding=getattr(options, "encoding", "utf-8-sig"),
+    )
+    names = class_names(labels)
+    several = sum(isinstance(label, list) for label in labels.values())
+    say(
+        f"{path}: {len(names):,} classes {Ids(names)!r} on {len(labels):,} nodes, "
+        f"{several:,} with several"
+    )
+    return labels
 
 
 def protect_inputs(options: argparse.Namespace, *, but: tuple[str, ...] = ()) -> None:

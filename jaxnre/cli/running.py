@@ -11,11 +11,12 @@ import optax
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import whole_number
+from jaxnre.cli.reading import labels_at
 from jaxnre.cli.settings import DEFAULT_DIM
 from jaxnre.cli.terminal import say, working
 from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.graph.compiled import Signature
-from jaxnre.io import load, read_features, read_labels
+from jaxnre.io import load, read_features
 from jaxnre.methods import METHODS
 
 _ENHANCED_BY_DEFAULT = "deepwalk"
@@ -49,7 +50,7 @@ def prepare(options: argparse.Namespace) -> Callable[..., Embedding]:
             signature.clean(name, value)
 
     def embed(graph: Graph, key: jax.Array = default_key) -> Embedding:
-        known = {name: _for_graph(name, value, graph) for name, value in given.items()}
+        known = {name: _for_graph(name, value, graph, options) for name, value in given.items()}
         known |= {"key": key, "graph": graph}
         if entry.takes == "graph and embedding" and "embedding" not in known:
             say(
@@ -61,14 +62,14 @@ def prepare(options: argparse.Namespace) -> Callable[..., Embedding]:
     return embed
 
 
-def _for_graph(name: str, value: Any, graph: Graph) -> Any:
+def _for_graph(name: str, value: Any, graph: Graph, options: argparse.Namespace) -> Any:
     """A setting, with any file that it names joined to the graph's nodes."""
     if isinstance(value, Embedding):
         return matched(value, graph.ids)
     if not isinstance(value, Path):
         return value
     if name == "labels":
-        return read_labels(value, graph)
+        return labels_at(value, graph, options)
     features = read_features(value, graph)
     return features if name == "roles" else features.squeeze()
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Number, Rule
+from jaxnre.cli.reading import add_label_options
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods import METHODS
 
@@ -65,13 +66,15 @@ def add_method_options(parser: argparse.ArgumentParser, method: str, labels: boo
         text, default = _TABLES.get(name, described.get(name, "")), parameter.default
         if name in signature.embeddings or (name in _TABLES and (labels or name != "labels")):
             form: dict[str, Any] = {"type": Path, "metavar": "FILE"}
-        elif name in signature.rules and name != "dim":
+        elif name in signature.rules and name != "dim" and (labels or name != "guidance"):
             form = _form(name, signature.rules[name])
             if default is not None:
                 text += f" (default: {getattr(default, '__name__', default)})"
         else:
             continue
         group.add_argument(*_flags(name), help=text.replace("%", "%%"), **form)
+    if labels and "labels" in signature.parameters:
+        add_label_options(parser)
 
 
 def _flags(name: str) -> list[str]:

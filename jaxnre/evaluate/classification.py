@@ -12,7 +12,7 @@ from jax.typing import ArrayLike
 from jaxnre.base.errors import InputError, raise_on_failure
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import is_concrete
-from jaxnre.evaluate.inputs import as_embedding, labels_for, usable
+from jaxnre.evaluate.inputs import as_embedding, scorable_labels, usable
 from jaxnre.evaluate.linear import Classifier, fit_linear, with_intercept
 from jaxnre.evaluate.scores import Scores, seed_of
 from jaxnre.evaluate.splits import split_nodes
@@ -82,7 +82,7 @@ def node_classification(
         `micro_f1`, which is the accuracy if each node has one label, and `macro_f1`.
     """
     embedding = as_embedding(embedding)
-    member = labels_for(embedding.ids, labels)
+    member = scorable_labels(embedding.ids, labels)
     if splits is None:
         ratios = np.ravel(train_ratio).tolist() or [train_ratio]
         all_splits = [

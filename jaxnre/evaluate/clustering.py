@@ -13,7 +13,7 @@ from jax.typing import ArrayLike
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size
 from jaxnre.base.tracing import is_concrete, safe_power
-from jaxnre.evaluate.inputs import as_embedding, labels_for, single, usable
+from jaxnre.evaluate.inputs import as_embedding, scorable_labels, single, usable
 from jaxnre.evaluate.scores import Scores, seed_of
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.graph.compiled import Signature
@@ -157,7 +157,7 @@ def node_clustering(
     embedding = single(as_embedding(embedding, None if graph is None else graph.ids))
     metrics: dict[str, Any] = {}
     if labels is not None:
-        member = labels_for(embedding.ids, labels)
+        member = scorable_labels(embedding.ids, labels)
         num_clusters = num_clusters or int(member.any(axis=0).sum())
         if embedding.labels_seen is not None:
             member = member & ~np.asarray(embedding.labels_seen)[:, None]

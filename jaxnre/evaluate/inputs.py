@@ -43,6 +43,20 @@ def labels_for(ids: Ids, labels: Any) -> np.ndarray:
     return member
 
 
+def scorable_labels(ids: Ids, labels: Any) -> np.ndarray:
+    """`labels_for`, unless they would give any vectors the same score."""
+    member = labels_for(ids, labels)
+    known = member[member.any(axis=1)]
+    if np.all(known == known[:1]):
+        raise InputError(
+            "Every labelled node has the same label, or none has any. -1 stands for no label, so "
+            "number the classes from 0."
+        )
+    if len(known) > 10 and known.sum(axis=0).max() == 1:
+        raise InputError("No two nodes share a label, so these are names. Give their classes.")
+    return member
+
+
 def usable(embedding: Embedding, leaks: Any, message: str) -> Array:
     """Whether an embedding may be scored. A leak is an error, unless it is traced."""
     if is_concrete(leaks) and np.any(leaks):

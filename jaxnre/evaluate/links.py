@@ -90,8 +90,8 @@ def fitted_on_train(given: Embedding | ArrayLike, split: EdgeSplit) -> tuple[Emb
     return embedding, usable(
         embedding,
         np.False_ if seen is None else seen != split.train.fingerprint,
-        "This embedding was not fitted on `split.train`, so it may have seen the test edges. Fit "
-        "it on that graph, or use `link_prediction`.",
+        "This embedding was not fitted on `split.train` alone, so it may have seen the test edges. "
+        "Fit it on that graph, with no `roles` or vectors from another, or use `link_prediction`.",
     )
 
 
@@ -141,7 +141,7 @@ def _training_pairs(key: Array, train: Graph, tested: np.ndarray) -> tuple[np.nd
     rng, edges = host_rng(key, train).spawn(1)[0], np.column_stack(train.to_edges()[:2])
     edges = edges[edges[:, 0] != edges[:, 1]]
     count = min(len(edges), _MAX_TRAINING_EDGES)
-    others = absent_pairs(rng, train.num_nodes, train.directed, np.vstack([edges, tested]), count)
+    others = absent_pairs(rng, train, np.vstack([edges, tested]), count)
     pairs = np.vstack([rng.choice(edges, count, replace=False), others])
     return pairs, np.arange(len(pairs))[:, None] < count
 

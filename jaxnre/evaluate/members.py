@@ -57,7 +57,7 @@ class Fitter:
             )
             groups[tuple(form)].append(number)
         for numbers in groups.values():
-            dim = max((self.bound | members[numbers[0]]).get("dim", 0) // 256, 1)
+            dim = max(((self.bound | members[numbers[0]]).get("dim") or 0) // 256, 1)
             room = available_memory() // (2 * _MEMBER_BYTES * dim * graph.num_nodes)
             limit = chunk_size or min(max(room, 1), _MAX_CHUNK)
             size = ceil_div(len(numbers), ceil_div(len(numbers), limit))

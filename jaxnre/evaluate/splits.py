@@ -15,6 +15,7 @@ from jaxnre.evaluate.scores import words_of
 from jaxnre.graph import Graph, compiled
 from jaxnre.graph.compiled import Signature, checked
 from jaxnre.graph.edges import from_rows
+from jaxnre.graph.ids import SIDES
 from jaxnre.graph.labels import membership
 
 
@@ -88,7 +89,7 @@ def split_edges(
             )
     tested = np.zeros(len(edges), bool)
     tested[~loops] = np.isin(which, order[:count], kind="table")
-    negatives = absent_pairs(rng, n, graph.directed, edges, int(tested.sum()))
+    negatives = absent_pairs(rng, graph, edges, int(tested.sum()))
     sources, targets, weights = sources[~tested], targets[~tested], weights[~tested]
     train = from_rows(sources, targets, weights, graph.ids, directed=graph.directed)
     return EdgeSplit(dataclasses.replace(train, features=graph.features), edges[tested], negatives)
@@ -104,17 +105,27 @@ def host_rng(key: Array, *data: Any) -> np.random.Generator:
 
 
 def absent_pairs(
-    rng: np.random.Generator, n: int, directed: bool, taken: np.ndarray, count: int
+    rng: np.random.Generator, graph: Graph, taken: np.ndarray, count: int
 ) -> np.ndarray:
-    """Up to `count` distinct pairs, uniform among those that are neither taken nor loops."""
-    codes = np.sort(_codes(taken[taken[:, 0] != taken[:, 1]], n, directed))
+    """Up to `count` distinct pairs, uniform among those that could be edges and are not taken."""
+    n, taken = graph.num_nodes, taken[taken[:, 0] != taken[:, 1]]
+    if all(isinstance(node, str) and node.startswith(SIDES) for node in graph.ids):
+        on_left = np.array([node.startswith(SIDES[0]) for node in graph.ids])
+        left, right = np.flatnonzero(on_left), np.flatnonzero(~on_left)
+        place = np.where(on_left, (np.cumsum(on_left) - 1) * len(right), np.cumsum(~on_left) - 1)
+        codes = _absent(rng, len(left) * len(right), place[taken].sum(axis=1), count)
+        return np.column_stack([left[codes // len(right)], right[codes % len(right)]]).astype("i4")
+    total = n * (n - 1) // (2 - graph.directed)
+    return _pairs(_absent(rng, total, _codes(taken, n, graph.directed), count), n, graph.directed)
+
+
+def _absent(rng: np.random.Generator, total: int, taken: np.ndarray, count: int) -> np.ndarray:
+    codes = np.sort(taken)
     codes = codes[np.diff(codes, prepend=-1) > 0]
-    free = n * (n - 1) // (2 - directed) - len(codes)
-    if free == 0:
+    if (free := total - len(codes)) <= 0:
         raise InputError("No unlinked pair of nodes is left as a negative. Use a sparser graph.")
     ranks = rng.choice(free, min(count, free), replace=False)
-    skipped = np.searchsorted(codes - np.arange(len(codes)), ranks, side="right")
-    return _pairs(ranks + skipped, n, directed)
+    return ranks + np.searchsorted(codes - np.arange(len(codes)), ranks, side="right")
 
 
 def _codes(pairs: np.ndarray, n: int, directed: bool) -> np.ndarray:

@@ -65,6 +65,8 @@ def sweep(
     fitters, lists = _fitters(method), {k: _values(k, v) for k, v in (grid or {}).items()}
     if both := lists.keys() & fixed.keys():
         raise InputError(f"`{min(both)}` is both fixed and in the grid. Keep one.")
+    if taken := lists.keys() & {"method", *_ABOUT_A_RUN}:
+        raise InputError(f"The table has its own column `{min(taken)}`. Rename that setting.")
     every = lists | {name: [value] for name, value in fixed.items()}
     for_split, for_score, for_methods = _share_out(every, task, fitters)
     seeds = [whole_number(0, static=True).clean("seeds", seed) for seed in _values("seeds", seeds)]
@@ -111,9 +113,11 @@ def summarize(table: "pl.DataFrame") -> "pl.DataFrame":
 
 def columns_of(table: "pl.DataFrame") -> tuple[list[str], list[str]]:
     """The names of a sweep's settings, `method` first, and of its metrics."""
-    names = list(getattr(table, "columns", ()))
+    names = list(getattr(table, "schema", ()))
     if not {"seed", "run"} <= set(names):
-        raise InputError("This needs a table from `sweep`, with its columns `seed` and `run`.")
+        raise InputError(
+            "This needs a Polars table from `sweep`, with its columns `seed` and `run`."
+        )
     at = names.index("seed")
     return names[:at], [name for name in names[at:] if name not in _ABOUT_A_RUN]
 
@@ -175,7 +179,9 @@ def _cell(value: Any) -> Any:
     if callable(value):
         return getattr(value, "__name__", repr(value))
     if np.ndim(value):
-        return ", ".join(f"{x:g}" for x in np.ravel(value))
+        return ", ".join(
+            f"{x:g}" if isinstance(x, float) else str(x) for x in np.ravel(value).tolist()
+        )
     if getattr(value, "dtype", None) == np.float32:
         return float(str(np.float32(value)))  # 0.1, not 0.10000000149
     return value.item() if hasattr(value, "item") else value

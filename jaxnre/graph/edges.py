@@ -11,6 +11,7 @@ from jax.typing import ArrayLike
 from jaxnre.base.errors import InputError, TooLargeError
 from jaxnre.base.settings import Static
 from jaxnre.base.tracing import add_at, is_concrete
+from jaxnre.graph import compress
 from jaxnre.graph.graph import Graph, checked_features
 from jaxnre.graph.ids import Ids
 
@@ -130,94 +131,52 @@ def from_rows(
         raise InputError("The graph has no nodes. Give at least one edge or one id.")
     if len(sources) * (2 - directed) > MAX_ARCS:
         raise TooLargeError(f"A graph holds at most {MAX_ARCS:,} arcs. Take a subgraph.")
-    keys = sources.astype(np.int64) * n + targets
     if weights is not None:
-        weights = _checked_weights(weights, keys, ids)
-        keys, weights = keys[weights > 0], weights[weights > 0]
+        weights = _checked_weights(weights, sources, targets, ids)
+        if not (kept := weights > 0).all():
+            sources, targets, weights = sources[kept], targets[kept], weights[kept]
     elif merge is not None:
-        weights = np.ones(len(keys))
-    num_listed = len(keys)
-    if not directed:
-        keys, weights = _both_ways(keys, weights, n)
-    keys, weights = _merged(keys, weights, merge or "sum", ids)
-    sources, targets = (x.astype(np.int32) for x in np.divmod(keys, n))
-    num_edges = len(keys) if directed else np.count_nonzero(sources <= targets)
-    if weights is not None:
-        weights = _checked_weights(weights, keys, ids).astype(np.float32)
-    spare = (0, int(len(keys) == 0))  # XLA cannot gather from an empty array
-    targets = np.pad(targets, spare)
-    arrays = jax.device_put((
-        np.append(0, np.cumsum(np.bincount(sources, minlength=n))).astype(np.int32),
-        targets,
-        None if weights is None or np.all(weights == 1) else weights,
-        np.argsort(targets, kind="stable").astype(np.int32) if directed else None,
+        weights = np.ones(len(sources))
+    if weights is None or len(weights) == 0:
+        rows = compress.unweighted(sources, targets, n, directed)
+    else:
+        edges = compress.merged(sources, targets, weights, ids, directed, merge or "sum")
+        _checked_weights(edges[2], edges[0], edges[1], ids)
+        rows = compress.weighted(*edges, n, directed)
+    spare = (0, int(len(rows.targets) == 0))  # XLA cannot gather from an empty array
+    arc_targets = np.pad(rows.targets, spare)
+    offsets, arc_targets, arc_weights, by_target, features = jax.device_put((
+        rows.offsets,
+        arc_targets,
+        None if rows.weights is None or np.all(rows.weights == 1) else rows.weights,
+        compress.stable_order(arc_targets).astype(np.int32) if directed else None,
         None if features is None else checked_features(features, ids),
     ))  # fmt: skip
-    offsets, arc_targets, arc_weights, by_target, features = arrays
-    num_merged = num_listed - int(num_edges)
+    num_merged = len(sources) - rows.num_edges
     return Graph(offsets, arc_targets, arc_weights, by_target, features, ids, num_merged)
 
 
-def _both_ways(keys: np.ndarray, weights: Any, n: int) -> tuple[np.ndarray, Any]:
-    """Add each arc's mirror image, unless the list already has it."""
-    sources, targets = np.divmod(keys, n)
-    mirrors = targets * n + sources
-    lacking = sources != targets
-    if weights is None:
-        return np.append(keys, mirrors[lacking]), None
-    distinct, which = np.unique(keys, return_inverse=True)
-    totals = np.bincount(which, weights)
-    twin = np.searchsorted(distinct, mirrors).clip(max=len(distinct) - 1)
-    has_twin = distinct[twin] == mirrors
-    if np.allclose(totals[which[has_twin]], totals[twin[has_twin]], rtol=1e-6, atol=0):
-        # Keep one side of each mirrored pair, so that the result is symmetric to the last bit.
-        kept = ~has_twin | (sources <= targets)
-        keys, mirrors, weights, lacking = keys[kept], mirrors[kept], weights[kept], lacking[kept]
-    return np.append(keys, mirrors[lacking]), np.append(weights, weights[lacking])
-
-
-def _merged(keys: np.ndarray, weights: Any, merge: Merge, ids: Ids) -> tuple[np.ndarray, Any]:
-    """The distinct keys in order, and their merged weights."""
-    if weights is None or len(keys) == 0:
-        keys = np.sort(keys)
-        return keys[np.diff(keys, prepend=-1) > 0], None
-    order = np.argsort(keys)
-    keys, weights = keys[order], weights[order]
-    first = np.flatnonzero(np.diff(keys, prepend=-1))
-    counts = np.diff(first, append=len(keys))
-    if merge == "error" and counts.max() > 1:
-        edge = _edge_name(keys[first[counts.argmax()]], ids)
-        raise InputError(f"The edge {edge} is listed more than once. Choose a `merge` rule.")
-    combine = {"max": np.maximum, "min": np.minimum}.get(merge, np.add)
-    return keys[first], combine.reduceat(weights, first) / (counts if merge == "mean" else 1)
-
-
-def _edge_name(key: Any, ids: Ids) -> str:
-    source, target = divmod(int(key), len(ids))
-    return f"from {ids[source]!r} to {ids[target]!r}"
-
-
-def _checked_weights(weights: Any, keys: np.ndarray, ids: Ids) -> np.ndarray:
+def _checked_weights(weights: Any, sources: Any, targets: Any, ids: Ids) -> np.ndarray:
     try:
         if np.iscomplexobj(weights):
             raise TypeError("these are complex")
         weights = np.asarray(weights, np.float64)
     except (TypeError, ValueError) as cause:
         raise InputError(f"Weights must be real numbers: {cause}.") from None
-    if weights.shape != keys.shape:
-        raise InputError(f"Give one weight per edge, {len(keys)}, got shape {weights.shape}.")
+    if weights.shape != sources.shape:
+        raise InputError(f"Give one weight per edge, {len(sources)}, got shape {weights.shape}.")
     limits = np.finfo(np.float32)
     bad = (weights != 0) & ~((weights >= limits.tiny) & (weights <= limits.max))
     if bad.any():
-        weight = weights[bad.argmax()]
+        at = int(bad.argmax())
         remedy = (
             "Rescale the weights to fit float32"
-            if 0 < weight < np.inf
+            if 0 < weights[at] < np.inf
             else "Weights must be finite and not negative: correct it, or leave the weights out"
         )
-        edge = _edge_name(keys[bad.argmax()], ids)
-        error = BadWeightError(f"The edge {edge} has weight {weight:g}. {remedy}.")
-        error.position = int(bad.argmax())
+        edge = compress.edge_name(sources[at], targets[at], ids)
+        error = BadWeightError(f"The edge {edge} has weight {weights[at]:g}. {remedy}.")
+        error.position = at
         raise error
     return np.asarray(weights)
 

@@ -111,9 +111,11 @@ class Graph:
 
     @property
     def fingerprint(self) -> Any:
-        """A hash of the nodes' numbers of arcs, whatever their order: it tells two splits apart."""
+        """A hash of each row's number of arcs, which tells two splits of a graph apart."""
         offsets: Any = np.asarray(self.offsets) if is_concrete(self.offsets) else self.offsets
-        mixed = (offsets[..., 1:] - offsets[..., :-1]).astype(np.uint32)
+        mixed = offsets.astype(np.uint32) * np.uint32(0x9E3779B9) + np.arange(
+            self.num_nodes + 1, dtype=np.uint32
+        )
         for _ in range(3):
             mixed = (mixed ^ (mixed >> 15)) * np.uint32(0x85EBCA6B)
         return mixed.sum(axis=-1, dtype=np.uint32)

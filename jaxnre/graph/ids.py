@@ -10,6 +10,8 @@ import numpy as np
 
 from jaxnre.base.errors import InputError, UnknownIdError
 
+SIDES = "left:", "right:"  # how the ids of a graph that was read as bipartite start
+
 
 class Ids(Sequence[Any]):
     """An immutable sequence of distinct ids: strings, numbers, or tuples of those.

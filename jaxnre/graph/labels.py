@@ -48,12 +48,19 @@ def join_labels(ids: Ids, labels: Mapping[Any, Any] | Iterable[tuple[Any, Any]])
     return np.where(member.any(axis=1), member.argmax(axis=1), -1).astype(np.int32)
 
 
+def _is_label(value: Any) -> bool:
+    """Whether a value is other than `None`, NaN and the NA of pandas."""
+    return value is not None and type(value).__name__ != "NAType" and value == value
+
+
 def _listed(labels: Any) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    if hasattr(labels, "columns"):
+        raise InputError("These labels are a data frame. Join it by id, with `read_labels`.")
     pairs = [
         (node, label)
         for node, given in (labels.items() if hasattr(labels, "items") else labels)
         for label in (given if isinstance(given, list | set | frozenset | tuple) else [given])
-        if label is not None and label == label
+        if _is_label(label)
     ]
     if not pairs:
         raise InputError("There are no labels. Give at least one.")
@@ -83,6 +90,10 @@ def membership(labels: Any) -> np.ndarray:
             f"Labels must be one class per node or a matrix of 0 and 1, got shape {labels.shape}."
         )
     labels = labels.ravel()
+    if labels.dtype == object:
+        given = np.array(list(map(_is_label, labels)), bool)
+        known = membership(np.array(labels[given].tolist()))
+        return np.vstack([known, np.zeros_like(known[:1])])[np.where(given, given.cumsum() - 1, -1)]
     known = labels >= 0 if labels.dtype.kind in "if" else np.ones(len(labels), bool)
     return np.asarray(labels[:, None] == np.unique(labels[known]))
 

@@ -2,18 +2,21 @@
 
 import dataclasses
 import re
+from typing import Any
 
-import numpy as np
 import polars as pl
 
 from jaxnre.base.errors import InputError
-from jaxnre.graph import Graph, Ids
+from jaxnre.graph import Graph
 from jaxnre.graph.edges import BadWeightError, from_rows
-from jaxnre.io.header import end_columns, named_weight, plain, take_header
-from jaxnre.io.options import SIDES, SIDES_NOTE, Options
+from jaxnre.graph.ids import SIDES
+from jaxnre.io.header import check_unnamed_weights, end_columns, named_weight, plain, take_header
+from jaxnre.io.numbering import number_ids
+from jaxnre.io.options import SIDES_NOTE, Options
 from jaxnre.io.table import Table
 
-_TIMES = (3e8, 4e9), (3e11, 4e12)  # Unix seconds and milliseconds, from 1980 to 2096
+_NO_WEIGHT = "set `weight` to false, and `source` and `target` if it is an id"
+_TWO_KINDS = re.compile(r"(user|customer)(id)? (item|movie|product|book|artist|song)(id)?")
 
 
 def graph_from_table(table: Table, options: Options) -> Graph:
@@ -21,8 +24,11 @@ def graph_from_table(table: Table, options: Options) -> Graph:
     directed, weight, bipartite = options.directed, options.weight, options.bipartite
     notes = [table.layout]
     table, names = take_header(table, options.header)
+    filled = table.cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+    _refuse_other_layouts(table, filled, bool(names), weight)
     columns = dict(zip(map(plain, names), table.cells.columns, strict=False))
-    ends = end_columns(table.name, names, options.source, options.target)
+    numbers = [str(k + 1) for k in range(table.cells.width)] if options.source else []
+    ends = end_columns(table.name, names or numbers, options.source, options.target)
     source, target = (table.cells.columns[k] for k in ends)
     weight_column = _weight_column(table, names, weight, (source, target))
     shown = dict(zip(table.cells.columns, names or table.cells.columns, strict=True))
@@ -37,7 +43,6 @@ def graph_from_table(table: Table, options: Options) -> Graph:
         notes.append(f"not used: {', '.join(ignored)}")
     directed = _declared_direction(table, columns) if directed is None else directed
 
-    filled = table.cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     lone = (filled == 1) & table.cells[source].is_not_null()
     table.rows(lone).refuse(
         table.cells[source].filter(lone).str.contains(r"[\s,;|]") | lone.all(),
@@ -48,23 +53,21 @@ def graph_from_table(table: Table, options: Options) -> Graph:
     _refuse_split_nodes(table, pairs)
     missing = pairs[source].is_null() | pairs[target].is_null()
     table.refuse(missing & ~lone, "an id is missing. Fill it in, or delete the line")
-    if not names and table.cells.width > 2 and weight is not False:
-        table.refuse(
-            ~lone & (filled != filled.filter(~lone)[0]),
-            "the number of columns changes here. Give every edge the same columns, and quote ids "
-            "that hold the delimiter. For an adjacency list, set `format` to adjacency_list",
-        )
     if lone.any():
         notes.append(f"lines with one id, read as a node without an edge: {lone.sum()}")
 
-    if bipartite or (bipartite is None and _declares(table, r"%\s*bip\b")):
+    if bipartite is None:
+        two_kinds = _TWO_KINDS.fullmatch(f"{plain(shown[source])} {plain(shown[target])}")
+        shared = two_kinds and pairs[source].is_in(pairs[target].implode()).any()
+        bipartite = bool(shared) or _declares(table, r"%\s*bip\b")
+    if bipartite:
         pairs = pairs.select((side + pl.nth(k)).alias(side) for k, side in enumerate(SIDES))
         notes.append(SIDES_NOTE)
     ids, rows = number_ids(pairs)
     table, rows = table.rows(~lone), rows[:, ~lone.to_numpy()] if lone.any() else rows
     weights = None
     if weight_column:
-        weights = table.numbers(weight_column, "the weight", "set `weight` to false").to_numpy()
+        weights = table.numbers(weight_column, "the weight", _NO_WEIGHT).to_numpy()
     try:
         graph = from_rows(rows[0], rows[1], weights, ids, directed=directed, merge=options.merge)
     except BadWeightError as error:
@@ -72,32 +75,28 @@ def graph_from_table(table: Table, options: Options) -> Graph:
     return dataclasses.replace(graph, notes=tuple(notes))
 
 
-def number_ids(pairs: pl.DataFrame) -> tuple[Ids, np.ndarray]:
-    """The ids in two columns of text, by first appearance, and both columns as rows."""
-    codes = _whole_numbers(pairs)
-    if codes is None:
-        categories = pl.Categorical(pl.Categories.random())
-        codes = pairs.select(pl.all().cast(categories).to_physical().cast(pl.Int64).fill_null(-1))
-    ends = codes.to_numpy(order="c").ravel()
-    first = np.full(ends.max() + 2, len(ends))
-    first[ends[::-1]] = np.arange(len(ends) - 1, -1, -1)  # the last write stands
-    first = np.sort(first[:-1][first[:-1] < len(ends)])
-    row_of = np.full(ends.max() + 2, -1, np.int32)
-    row_of[ends[first]] = np.arange(len(first))
-    names = pl.concat(pairs.get_columns()).gather(first % 2 * pairs.height + first // 2)
-    return Ids(names.to_list()), row_of[ends].reshape(-1, 2).T
-
-
-def _whole_numbers(pairs: pl.DataFrame) -> pl.DataFrame | None:
-    """The ids as numbers, which spares hashing them, if each is a small number's only spelling."""
-    if pairs.head(100).cast(pl.UInt32, strict=False).null_count().sum_horizontal().item():
-        return None
-    numbers = pairs.select(pl.all().cast(pl.Int64, strict=False))
-    padded = pl.all().str.starts_with("0") & (pl.all().str.len_bytes() > 1)
-    signed = pl.all().str.starts_with("+") | pl.all().str.starts_with("-")
-    if any(x.has_nulls() or x.max() > 8 * pairs.height for x in numbers):  # type: ignore[operator]
-        return None
-    return None if any(pairs.select((padded | signed).any()).row(0)) else numbers
+def _refuse_other_layouts(table: Table, filled: pl.Series, named: bool, weight: Any) -> None:
+    """Stop at an adjacency list or a matrix, whose first two columns would pass for edges."""
+    height, width = table.cells.shape
+    if (
+        width > 4
+        and width - height in (0, 1)
+        and not table.cells[:, 1:]
+        .cast(pl.Float64, strict=False)
+        .null_count()
+        .sum_horizontal()
+        .item()
+    ):
+        raise InputError(
+            f"{table.name} is square, like an adjacency matrix. If it is one, set `format` to "
+            "matrix; else keep only the columns of the edges."
+        )
+    if not named and width > (4 if weight is False else 2):
+        table.refuse(
+            (filled > 1) & (filled != filled.filter(filled > 1)[0]),
+            "the number of columns changes here. Give every edge the same columns, and quote ids "
+            "that hold the delimiter. For an adjacency list, set `format` to adjacency_list",
+        )
 
 
 def _declares(table: Table, pattern: str) -> bool:
@@ -106,10 +105,10 @@ def _declares(table: Table, pattern: str) -> bool:
 
 def _refuse_split_nodes(table: Table, pairs: pl.DataFrame) -> None:
     floats, whole = (
-        [column.head(1000).str.contains(pattern).all() for column in pairs]
+        [column.head(1000).str.contains(pattern).mean() == 1 for column in pairs]
         for pattern in (r"^\d+\.0$", r"^\d+$")
     )
-    if any(floats) and any(whole) and not pairs.null_count().sum_horizontal().item():
+    if any(floats) and any(whole):
         raise InputError(
             f"{table.name} writes ids like 1 in one column and like 1.0 in the other, which would "
             "be two nodes. Save both columns as whole numbers."
@@ -130,18 +129,9 @@ def _weight_column(
     unweighted = weight is False or any("unweighted" in line.lower() for line in table.comments)
     if names or not spare or unweighted:
         return None
-    if len(spare) > 2:
-        raise InputError(
-            f"{table.name} has {table.cells.width} columns and no header. Add one that names "
-            "source, target and weight, or set `weight`. For an adjacency matrix, see `from_scipy`."
-        )
     values = table.cells[spare[0]].gather_every(table.cells.height // 10_000 + 1)
-    values = values.cast(pl.Float64, strict=False).drop_nulls()
-    if len(values) and any(values.is_between(*span).all() for span in _TIMES):
-        raise InputError(
-            f"The third column of {table.name} looks like Unix times. Set `weight` to false to "
-            "ignore it, or to true to use it."
-        )
+    numbers = values.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
+    check_unnamed_weights(table.name, len(spare), numbers)
     return spare[0]
 
 

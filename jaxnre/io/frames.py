@@ -1,20 +1,27 @@
 """Data frames, from pandas or Polars."""
 
 import dataclasses
+import re
 from typing import Any
 
 import jax
 import numpy as np
 
 from jaxnre.base.errors import InputError
-from jaxnre.graph import Embedding, Graph, Ids, from_edges
-from jaxnre.io.header import end_columns, named_weight, plain
-from jaxnre.io.options import SIDES, SIDES_NOTE, Options
+from jaxnre.graph import Embedding, Graph, Ids, from_edges, from_scipy
+from jaxnre.graph.ids import SIDES
+from jaxnre.io.header import check_unnamed_weights, end_columns, named_weight, plain
+from jaxnre.io.options import SIDES_NOTE, Options
 
 
 def is_frame(value: Any) -> bool:
     """Whether a value is a data frame."""
-    return hasattr(value, "columns")
+    return hasattr(value, "collect_schema") or hasattr(value, "columns")
+
+
+def collected(frame: Any) -> Any:
+    """A frame, computed if it is lazy."""
+    return frame.collect() if type(frame).__name__ == "LazyFrame" else frame
 
 
 def columns_of(frame: Any) -> dict[str, np.ndarray]:
@@ -24,14 +31,14 @@ def columns_of(frame: Any) -> dict[str, np.ndarray]:
     return {str(name): frame[name].to_numpy() for name in frame.columns}
 
 
-def index_of(frame: Any) -> np.ndarray | None:
-    """The index of a pandas frame, unless it is only the default numbering."""
-    index = getattr(frame, "index", None)
-    return None if index is None or type(index).__name__ == "RangeIndex" else index.to_numpy()
-
-
 def graph_from_frame(frame: Any, options: Options) -> Graph:
-    """The graph of a frame with one edge a row. Ids keep their types."""
+    """The graph of a frame with one edge a row, or of an adjacency matrix. Ids keep types."""
+    frame = collected(frame)
+    index = list(getattr(frame, "index", ()))
+    if index == list(frame.columns) and (len(index) > 3 or index != list(range(len(index)))):
+        matrix = frame.to_numpy() != 0 if options.weight is False else frame.to_numpy()
+        graph = from_scipy(matrix, ids=index, directed=options.directed, merge=options.merge)
+        return dataclasses.replace(graph, notes=("an adjacency matrix",))
     owner, columns = "the data frame", columns_of(frame)
     names = list(columns)
     if len(names) < 2:
@@ -39,8 +46,18 @@ def graph_from_frame(frame: Any, options: Options) -> Graph:
     source, target = (names[k] for k in end_columns(owner, names, options.source, options.target))
     spare = [name for name in names if name not in (source, target)]
     found = named_weight(owner, spare, options.weight)
-    unnamed = names in (["0", "1", "2"], ["column_0", "column_1", "column_2"])
-    if found is None and (options.weight or (unnamed and options.weight is None)):
+    unnamed = list(frame.columns) == list(range(len(names))) or all(
+        re.fullmatch(r"column_\d+", name) for name in names
+    )
+    if not unnamed and source.isdigit() and target.isdigit() and not options.source:
+        raise InputError(
+            f"The data frame's columns are named {source} and {target}, like an edge. Read it with "
+            "`header=None`, or name them as `source` and `target`."
+        )
+    if unnamed and spare and options.weight is None:
+        check_unnamed_weights(owner, len(spare), columns[spare[0]])
+        found = 0
+    if found is None and options.weight:
         if not spare:
             raise InputError("The data frame has no column of weights. Leave `weight` out.")
         found = 0
@@ -52,6 +69,8 @@ def graph_from_frame(frame: Any, options: Options) -> Graph:
         )
     notes = [f"edges from {source} to {target}"]
     notes.append("no weights" if found is None else f"weights from {spare[found]}")
+    if unused := [name for k, name in enumerate(spare) if k != found]:
+        notes.append(f"not used: {', '.join(unused)}")
     if options.bipartite:
         ends = [np.char.add(side, end.astype(str)) for side, end in zip(SIDES, ends, strict=True)]
         notes.append(SIDES_NOTE)

@@ -18,8 +18,8 @@ def read_graph(
     *,
     format: Format | None = None,
     header: bool | None = None,
-    source: str | None = None,
-    target: str | None = None,
+    source: str | int | None = None,
+    target: str | int | None = None,
     weight: bool | str | None = None,
     bipartite: bool | None = None,
     delimiter: str | None = None,
@@ -41,7 +41,7 @@ def read_graph(
             is symmetric.
         format: By default from the file's first bytes or its suffix, else an edge list.
         header: Whether the first row names the columns.
-        source: The name of the column in which edges start.
+        source: The name of the column in which edges start or, without a header, its number from 1.
         target: The name of the column in which they end.
         weight: The name of the column or attribute of weights, true for the first spare column, or
             false for none.
@@ -56,6 +56,7 @@ def read_graph(
     """
     from jaxnre.io.frames import graph_from_frame, is_frame
 
+    source, target = (None if end is None else str(end) for end in (source, target))
     options = Options(directed, header, source, target, weight, bipartite, merge, variable)
     Signature(read_graph).bind(path, **options._asdict(), format=format)
     if is_frame(path):
@@ -116,6 +117,10 @@ def _parse(
     text = decode(name, data, encoding)
     if kind == "pajek":
         return lists.read_pajek(name, text, options)
+    if kind == "matrix":
+        from jaxnre.io.matrices import read_dense
+
+        return read_dense(table.parse_table(name, text, delimiter, comments, 20_000), options)
     if kind == "adjacency_list":
         return lists.read_adjacency_list(name, text, delimiter, comments, options)
     return edge_list.graph_from_table(table.parse_table(name, text, delimiter, comments), options)

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from jaxnre.base.errors import InputError
@@ -14,12 +15,14 @@ _FROM = re.compile(f"(source|src|from|start|origin|sender|head|citing){_TAIL}")
 _TO = re.compile(f"(target|tgt|dst|dest|destination|to|end|receiver|recipient|tail|cited){_TAIL}")
 _WEIGHT = re.compile(r"(edge|link)?(weight\w*|w|wt|value|strength|count|freq(uency)?|\w*score)")
 _NOT_AN_END = re.compile(r"column1|unnamed0|index|edgeid|date|time|datetime|timestamp|year")
+# Dates like 20200105, and Unix seconds and milliseconds from 1980 to 2096.
+_TIMES = (19000101, 21001231), (3e8, 4e9), (3e11, 4e12)
 _USUAL_PAIRS = {
     tuple(pair.split("/"))
     for pair in [
         "u/v", "i/j", "parent/child", "child/parent", "user/friend", "user/item", "userid/friendid",
         "userid/itemid", "follower/followee", "follower/followed", "caller/callee", "node/neighbor",
-        "node/neighbour", "subject/object", "bait/prey",
+        "node/neighbour", "subject/object", "bait/prey", "person/friend", "tf/gene", "user/movie",
     ]
 }  # fmt: skip
 
@@ -37,8 +40,9 @@ def take_header(table: Table, header: bool | None) -> tuple[Table, list[str]]:
     at = next((row for row, count in enumerate(filled) if count > 1), 0)
     below = table._replace(cells=table.cells[at + 1 :], lines=table.lines[at + 1 :])
     first = table.cells.row(at)
-    if not header and not _looks_like_header(first, below.cells):
-        return table, _commented_header(table)
+    commented = _commented_header(table)
+    if (not header or commented) and not _looks_like_header(first, below.cells):
+        return table, commented
     if below.cells.is_empty():
         raise InputError(f"{table.name} holds a header and no edges. Add one edge a line.")
     repeats = below.cells.select(
@@ -58,7 +62,10 @@ def _commented_header(table: Table) -> list[str]:
     """The names in a comment such as `# source target year`, if one fits the columns."""
     for comment in table.comments:
         names = re.findall(r"[^\s,;|#%]+", comment)
-        if len(names) == table.cells.width and _pair(list(map(plain, names)), _FROM, _TO):
+        plains = list(map(plain, names))
+        if len(names) == table.cells.width and (
+            _pair(plains, _FROM, _TO) or _numbered(*plains[:2])
+        ):
             return names
     return []
 
@@ -66,11 +73,18 @@ def _commented_header(table: Table) -> list[str]:
 def _looks_like_header(first: tuple[str | None, ...], below: pl.DataFrame) -> bool:
     names = [plain(name or "") for name in first]
     usual = (names[0], names[1]) in _USUAL_PAIRS
+    if first[:3] == (None, "0", "1"):  # what pandas writes for columns without names
+        return True
     if _pair(names, _FROM, _TO) or (usual and below.is_empty() and len(names[0]) > 1):
         return True
-    sample = below.head(1000)
-    if sample.is_empty() or any(below[:, k].is_in(first[:2]).any() for k in range(2)):
+    if below.is_empty() or not _stands_out(first, below.head(1000), usual):
         return False
+    return not any(below[:, k].is_in(first[:2]).any() for k in range(2))
+
+
+def _stands_out(first: tuple[str | None, ...], sample: pl.DataFrame, usual: bool) -> bool:
+    """Whether a row is unlike those under it."""
+    names = [plain(name or "") for name in first]
     if len(first) > 2 and _WEIGHT.fullmatch(names[2]):
         return True
     if any(_SOURCE.fullmatch(name) or _TARGET.fullmatch(name) for name in names):
@@ -90,7 +104,9 @@ def _is_number(cells: pl.Series) -> pl.Series:
 
 
 def _numbered(first: str, second: str) -> bool:
-    return len(first) > 2 and second == first[:-1] + {"1": "2", "a": "b"}.get(first[-1], "?")
+    return (len(first) > 2 or first == "v1") and second == first[:-1] + {"1": "2", "a": "b"}.get(
+        first[-1], "?"
+    )
 
 
 def _pair(names: list[str], *roles: re.Pattern[str]) -> list[int]:
@@ -107,12 +123,12 @@ def end_columns(owner: str, header: list[str], *chosen: str | None) -> list[int]
     if any(chosen):
         ends = [names.index(plain(name)) for name in chosen if name and plain(name) in names]
         if len(set(ends)) < 2:
-            known = ", ".join(header) or "none, as it has no header"
+            known = ", ".join(header) or "their numbers from 1"
             raise InputError(f"Name two columns of {owner} as `source` and `target`: {known}.")
         return ends
     rest = [k for k, name in enumerate(names) if not _NOT_AN_END.fullmatch(name)]
     rest = [k for k in rest if not _WEIGHT.fullmatch(names[k]) or (names[k] == "w" and k < 2)]
-    numbered = [[k, k + 1] for k in rest if k + 1 in rest and _numbered(names[k], names[k + 1])]
+    numbered = [[j, k] for j in rest[:20] for k in rest[:20] if _numbered(names[j], names[k])]
     if ends := _pair(names, _SOURCE, _TARGET) or next(iter(numbered), _pair(names, _FROM, _TO)):
         return ends
     if len(rest) > 2 and names[rest[0]] == "id":
@@ -120,6 +136,8 @@ def end_columns(owner: str, header: list[str], *chosen: str | None) -> list[int]
             f"In {owner}, {header[rest[0]]!r} could number the edges or name their sources. "
             "Name the two ends as `source` and `target`."
         )
+    if "weight" in names[:2] and len(rest) < 2:
+        raise InputError(f"{owner} has only {', '.join(header)}. Add the other end of each edge.")
     return rest[:2] if len(rest) > 1 else [0, 1]
 
 
@@ -142,3 +160,18 @@ def named_weight(owner: str, names: list[str], weight: bool | str | None) -> int
             f"{', '.join(names[k] for k in found)}. Name one as `weight`."
         )
     return found[0] if found else None
+
+
+def check_unnamed_weights(owner: str, num_spare: int, values: np.ndarray) -> None:
+    """Refuse to take the first spare column for weights, where it may well be something else."""
+    if num_spare > 2:
+        raise InputError(
+            f"{owner} has {num_spare + 2} columns and no header. Add one that names source, target "
+            "and weight, or set `weight`."
+        )
+    numeric = values.size and values.dtype.kind in "iuf"
+    if numeric and any(low <= values.min() <= values.max() <= high for low, high in _TIMES):
+        raise InputError(
+            f"The third column of {owner} looks like dates or Unix times. Set `weight` to false to "
+            "ignore it, or to true to use it."
+        )

@@ -10,8 +10,8 @@ import polars as pl
 from jaxnre.base.errors import InputError
 from jaxnre.graph import Graph, Ids
 from jaxnre.graph.edges import from_rows
-from jaxnre.io.edge_list import number_ids
 from jaxnre.io.files import parsing
+from jaxnre.io.numbering import number_ids
 from jaxnre.io.options import Options, numbered_ids
 from jaxnre.io.table import data_lines
 
@@ -36,6 +36,9 @@ def read_adjacency_list(
     name: str, text: str, delimiter: str | None, comments: str, options: Options
 ) -> Graph:
     """Each line is a node, perhaps a colon, and the node's neighbours."""
+    if "{" in text and re.search(r" \{('.*)?\}$", text, re.M):
+        raise InputError(f"{name} holds NetworkX's attributes. Write it with `write_edgelist`.")
+    text = re.sub(r"[ \t]#[ \t].*", "", text) if "#" in comments else text
     pairs = _pairs(_fields(text, delimiter, comments)[bool(options.header) :]).drop("line")
     if pairs.is_empty():
         raise InputError(f"{name} holds no nodes. Write a node and its neighbours on each line.")
@@ -56,6 +59,8 @@ def read_pajek(name: str, text: str, options: Options) -> Graph:
 
     Beside `*Arcs`, each of the `*Edges` is an arc both ways.
     """
+    if isinstance(options.weight, str):
+        raise InputError("Pajek's weights have no name. Leave `weight` out, or make it false.")
     marks = list(re.finditer(r"^[ \t]*\*(\w+)(.*)", text, re.M))
     sections = [
         (mark[1].lower(), mark[2], "\n" * text.count("\n", 0, mark.end()) + text[mark.end() : end])

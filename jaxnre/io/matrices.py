@@ -7,14 +7,17 @@ import zipfile
 from typing import Any
 
 import numpy as np
+import polars as pl
 import scipy.io
 import scipy.sparse
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_floats
 from jaxnre.graph import Graph, from_edges, from_scipy
+from jaxnre.graph.ids import SIDES
 from jaxnre.io.files import parsing
-from jaxnre.io.options import SIDES, SIDES_NOTE, Options, numbered_ids
+from jaxnre.io.options import SIDES_NOTE, Options, numbered_ids
+from jaxnre.io.table import Table
 
 _ADJACENCY_NAMES = ("network", "Network", "A", "W", "adjacency", "adj", "adj_matrix", "")
 _EDGE_NAMES = ("edge_index", "edges")
@@ -36,6 +39,19 @@ def read_matrix_market(name: str, text: str, options: Options) -> Graph:
         matrix = scipy.io.mmread(io.BytesIO(data.rstrip() + b"\n"))
     notes = [f"Matrix Market, {field} and {symmetry}"]
     return _from_matrix(matrix, options._replace(bipartite=two_sided), notes, ids)
+
+
+def read_dense(table: Table, options: Options) -> Graph:
+    """A matrix as delimited text. Ids are those of its header, or else the row numbers from 0."""
+    (height, width), ids = table.cells.shape, None
+    corner = table.cells[:1, :1].cast(pl.Float64, strict=False).item()
+    if options.header or (options.header is None and (corner is None or height == width + 1)):
+        ids = table.cells.row(0)[width - height + 1 :]
+        table = table._replace(cells=table.cells[1:, -len(ids) :], lines=table.lines[1:])
+    columns = [table.numbers(x, "an entry", "set `header`").to_numpy() for x in table.cells.columns]
+    return _from_matrix(
+        np.column_stack(columns), options._replace(bipartite=False), ["a matrix"], ids
+    )
 
 
 def read_mat(name: str, data: bytes) -> dict[str, Any]:
@@ -80,6 +96,8 @@ def graph_from_arrays(name: str, arrays: dict[str, Any], options: Options) -> Gr
     square = [key for key, (height, width) in shapes.items() if height == width > 1]
     usual = [key for key in shapes if key.rpartition(".")[2] in _ADJACENCY_NAMES]
     listed = [key for key in shapes if key in _EDGE_NAMES and 2 in shapes[key]]
+    if "" in shapes and shapes[""][1] == 2 != shapes[""][0] and not options.bipartite:
+        listed = [""]
     candidates = [key for key in usual if key in square or options.bipartite] or listed or square
     if options.variable:
         candidates = [key for key in shapes if key == options.variable]
@@ -96,6 +114,7 @@ def graph_from_arrays(name: str, arrays: dict[str, Any], options: Options) -> Gr
         ends = matrix if len(matrix) == 2 and chosen == "edge_index" else matrix.T
         weights = next((arrays[key] for key in _WEIGHT_NAMES if key in arrays), None)
         size = shapes[found[0]][0] if found else int(ends.max(initial=0)) + 1
+        size = int(np.ravel(arrays.get("num_nodes", size))[0])
         require_floats(50 * size, f"{name}, with {size:,} nodes,", "Use `from_edges`")
         matrix = from_edges(ends[0], ends[1], weights, num_nodes=size, directed=True).to_scipy()
     if hasattr(matrix, "check_format"):  # SciPy trusts the indices of a stored matrix

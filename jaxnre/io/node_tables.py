@@ -3,6 +3,7 @@
 import json
 import re
 import warnings
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from jaxnre.io.table import Table, parse_sheet, parse_table
 _ID = re.compile(r"(node|vertex|user)?ids?|nodes?|vertex")
 _MAX_WIDTH = 20_000
 
+LIST_MARK = "\x1f"  # joins the items of a cell that holds a list
+
 
 class NodeTable(NamedTuple):
     """The ids as text, the other cells, and the names of their columns if there is a header."""
@@ -27,6 +30,17 @@ class NodeTable(NamedTuple):
     ids: pl.Series
     table: Table
     names: list[str]
+
+    def only(self, columns: Sequence[str]) -> "NodeTable":
+        """The columns with these names or, without a header, these numbers; the ids are 1."""
+        names = self.names or [str(k + 2) for k in range(self.table.cells.width)]
+        if unknown := [name for name in map(str, columns) if name not in names]:
+            known = ", ".join(names[:20])
+            raise InputError(
+                f"{self.table.name} has no column {unknown[0]!r}. Choose from {known}."
+            )
+        cells = self.table.cells[:, [names.index(str(name)) for name in columns]]
+        return NodeTable(self.ids, self.table._replace(cells=cells), list(map(str, columns)))
 
     def rows_in(self, ids: Ids, noun: str) -> np.ndarray:
         """Each line's row in the graph, or -1. Ids that the graph lacks are reported."""
@@ -53,11 +67,16 @@ def some(ids: list[Any]) -> str:
 
 
 def read_node_table(
-    source: Any, ids: Ids, header: bool | None, delimiter: str | None, encoding: str
+    source: Any,
+    ids: Ids,
+    id_column: str | None,
+    header: bool | None,
+    delimiter: str | None,
+    encoding: str,
 ) -> NodeTable:
     """From delimited text, a workbook, a frame, JSON, a graph's attributes or a MATLAB file."""
     if frames.is_frame(source):
-        return _from_frame("the data frame", source)
+        return _from_frame("the data frame", frames.collected(source), id_column)
     path, data = read_bytes(as_path(source))
     name = str(path)
     if format_of(path) == ".json":
@@ -75,17 +94,20 @@ def read_node_table(
         return from_rows(name, [[k, *map(v.get, names)] for k, v in nodes.items()], names)
     if kind == "parquet":
         with parsing(name, "Parquet"):
-            return _from_frame(name, pl.read_parquet(data))
+            return _from_frame(name, pl.read_parquet(data), id_column)
     if kind == "excel":
-        return _split(parse_sheet(name, data), ids, header)
+        return _split(parse_sheet(name, data), ids, id_column, header)
     text = decode(name, data, encoding)
-    return _split(parse_table(name, text, delimiter, "#%", _MAX_WIDTH), ids, header)
+    return _split(parse_table(name, text, delimiter, "#%", _MAX_WIDTH), ids, id_column, header)
 
 
-def _split(table: Table, ids: Ids, header: bool | None) -> NodeTable:
+def _split(table: Table, ids: Ids, id_column: str | None, header: bool | None) -> NodeTable:
     """Take off the header, with any titles above it, and the column of ids."""
     counts = table.cells.head(10).select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+    if table.cells[:, 1].is_null().all():
+        raise InputError(f"{table.name} has one column. Start each line with its node's id.")
     at = (counts > 1).arg_max() or 0
+    at *= table.cells[0, 0] is not None  # pandas leaves the corner of a header empty
     first, known = table.cells.row(at), {str(node) for node in ids}
     if header is None:  # a row of data starts with a node, or has a value that a later row has
         cells = zip(first[1:20], table.cells[at + 1 :, 1:20], strict=True)
@@ -94,7 +116,7 @@ def _split(table: Table, ids: Ids, header: bool | None) -> NodeTable:
         header = first[0] not in known and (bool(named) or not recurs)
     names = [name or "" for name in first] if header else []
     table = table.rows(pl.int_range(table.cells.height, eager=True) > (at if header else -1))
-    column = _id_column(names)
+    column = _id_column(table.name, names, id_column)
     if names[:1] in ([""], ["Unnamed: 0"]) and column:  # a frame's row numbers
         table, names, column = table._replace(cells=table.cells[:, 1:]), names[1:], column - 1
     table.refuse(
@@ -108,29 +130,49 @@ def _like(cell: str, column: pl.Series) -> bool:
     return bool((column == cell).any() or re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", cell, re.I))
 
 
-def _id_column(names: list[str]) -> int:
+def _id_column(owner: str, names: list[str], wanted: str | None) -> int:
+    if wanted is not None:
+        if wanted not in names:
+            raise InputError(
+                f"{owner} has no column {wanted!r}. Choose from {', '.join(names[:20]) or 'none'}."
+            )
+        return names.index(wanted)
     return next((k for k, name in enumerate(names) if _ID.fullmatch(plain(name))), 0)
 
 
-def _from_frame(name: str, frame: Any) -> NodeTable:
+def _from_frame(name: str, frame: Any, id_column: str | None) -> NodeTable:
     columns = {
         key: np.where(frames.missing_in(frame, key), None, values)  # type: ignore[call-overload]
         for key, values in frames.columns_of(frame).items()
     }
-    named = [key for key in columns if _ID.fullmatch(plain(key))]
-    ids = frames.index_of(frame)
-    if named or ids is None:
-        ids = columns.pop((named or list(columns))[0])
+    index, names = getattr(frame, "index", None), list(columns)
+    unnamed = id_column is None and not any(_ID.fullmatch(plain(key)) for key in names)
+    asked = id_column == "index" and id_column not in names
+    if index is not None and (asked or (unnamed and (index.name or index.dtype.kind not in "iu"))):
+        ids = index
+    elif index is not None and unnamed and not all(isinstance(x, str) for x in columns[names[0]]):
+        raise InputError(
+            f"The ids of {name} could be its index or its column {names[0]!r}. Set `id_column` to "
+            "'index' or to a name."
+        )
+    else:
+        ids = columns.pop(names[_id_column(name, names, id_column)])
     return from_rows(name, list(zip(ids, *columns.values(), strict=True)), list(columns))
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return LIST_MARK.join(map(str, value)) or None
+    if value is None or value != value:
+        return None
+    return str(int(value) if isinstance(value, bool | np.bool_) else value)
 
 
 def from_rows(name: str, rows: list[Any], names: list[str]) -> NodeTable:
     width = max(map(len, rows), default=0)
     if width < 2:
         raise InputError(f"{name} holds no values for nodes. Give each id at least one.")
-    texts = [
-        [x if x is None else str(x) for x in row] + [None] * (width - len(row)) for row in rows
-    ]
+    texts = [list(map(_text, row)) + [None] * (width - len(row)) for row in rows]
     cells = pl.DataFrame(texts, {f"column {k + 1}": pl.String for k in range(width)}, orient="row")
     lines = pl.int_range(1, cells.height + 1, eager=True)
     return NodeTable(cells[:, 0], Table(name, cells[:, 1:], lines, "", []), names)

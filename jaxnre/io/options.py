@@ -11,10 +11,9 @@ from jaxnre.io.files import format_of
 
 Format = Literal[
     "edge_list", "adjacency_list", "matrix_market", "matlab", "numpy", "graphml", "gml", "gexf",
-    "pajek", "excel", "parquet",
+    "pajek", "matrix", "excel", "parquet",
 ]  # fmt: skip
 
-SIDES = "left:", "right:"
 SIDES_NOTE = "bipartite, so ids start with 'left:' and 'right:'"
 
 _SUFFIXES: dict[str, Format] = {

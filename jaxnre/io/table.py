@@ -143,9 +143,10 @@ def _parse_lines(
     cells = _cells(name, body["text"], delimiter, max_width)
     table = Table(name, cells, body["line"], delimiter, [])
 
-    # "#ai #ml" further down is more likely an edge between hashtags than a comment.
-    for number, remark in remarks.filter(pl.col("line") > body["line"][0]).iter_rows():
-        if remark.strip()[1:2].isalnum() and len(_split(remark, delimiter)) == table.cells.width:
+    # "#ai #ml", or "#ai ml" further down, is more likely an edge than a comment.
+    for number, remark in remarks.iter_rows():
+        row = _split(remark, delimiter) if remark.strip()[1:2].isalnum() else []
+        if len(row) == table.cells.width and (number > body["line"][0] or row[1][0] == row[0][0]):
             raise InputError(
                 f"{name}, line {number} ({remark[:80]!r}) could be a comment or an edge. For an "
                 f"edge set `comments` to ''; for a comment put a space after {remark.strip()[0]!r}."
@@ -218,7 +219,7 @@ def _cells(name: str, lines: pl.Series, delimiter: str, max_width: int) -> pl.Da
     if width > max_width:
         raise InputError(
             f"{name} has {width:,} columns, and at most {max_width:,} are read. For an adjacency "
-            "list set `format`; save a matrix as .npz."
+            "list or a matrix, set `format`."
         )
     require_floats(4 * width * len(lines), f"Reading {name}", "Check its longest line")
     quoted = lines.str.contains(f'(^|{re.escape(delimiter)})"').any()

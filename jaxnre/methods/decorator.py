@@ -79,6 +79,7 @@ def method(
             graph = arguments["graph"]
             for name in signature.embeddings:
                 arguments[name] = _aligned(name, arguments[name], graph)
+            prepared = arguments.get("roles") is not None  # from which graph, nothing says
             if prepare:
                 arguments |= prepare(arguments)
             if order:
@@ -92,7 +93,7 @@ def method(
                 method=signature.name,
                 traced_settings={name: arguments[name] for name in traced},
                 static_settings=tuple((name, _named(arguments[name])) for name in signature.static),
-                **_what_was_seen(arguments, [arguments[name] for name in signature.embeddings]),
+                **_what_was_seen(arguments, signature.embeddings, prepared),
             )
             return result.check()
 
@@ -108,11 +109,16 @@ def _unless_finite(status: Array, values: Array, signed: bool = True) -> Array:
     return jnp.where(status == Status.OK, Status.NOT_FINITE.unless(jnp.isfinite(total)), status)
 
 
-def _what_was_seen(arguments: dict[str, Any], earlier: list[Embedding | None]) -> dict[str, Any]:
+def _what_was_seen(
+    arguments: dict[str, Any], earlier: tuple[str, ...], unknown: bool
+) -> dict[str, Any]:
     """The graph and the labels that went into a result, directly or through another embedding."""
-    fingerprint, labels = arguments["graph"].fingerprint, arguments.get("labels")
+    fingerprint, labels = (
+        arguments["graph"].fingerprint * np.uint32(not unknown),
+        arguments.get("labels"),
+    )
     seen = None if labels is None else labels.any(axis=1)
-    for embedding in earlier:
+    for embedding in map(arguments.get, earlier):
         if embedding is not None and embedding.fingerprint is not None:
             fingerprint = fingerprint * (fingerprint == embedding.fingerprint)
         if embedding is not None and embedding.labels_seen is not None:

@@ -2,6 +2,7 @@
 
 from jaxnre.sampling.cascades import Cascades, cascade_sampler, cascades
 from jaxnre.sampling.edges import edge_sampler, edges, negatives
+from jaxnre.sampling.epidemic import even_rates
 from jaxnre.sampling.layers import cross_layer_sampler, cross_layer_walks
 from jaxnre.sampling.outbreaks import infection_times
 from jaxnre.sampling.walks import walk_sampler, walks
@@ -14,6 +15,7 @@ __all__ = [
     "cross_layer_walks",
     "edge_sampler",
     "edges",
+    "even_rates",
     "infection_times",
     "negatives",
     "walk_sampler",

@@ -5,8 +5,8 @@ from jax import Array
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Chances, Horizon, Rates
-from jaxnre.base.tracing import pytree, static, take
-from jaxnre.graph import Graph
+from jaxnre.base.tracing import pytree, safe_power, static, take
+from jaxnre.graph import Graph, compiled
 
 _CERTAIN = 30.0  # a hazard that no random word escapes
 
@@ -67,3 +67,9 @@ class Epidemic:
     def periods(self, nodes: Array, waits: Array) -> Array:
         """For how long these nodes stay infectious, given waiting times of mean 1."""
         return jnp.ones_like(waits) if self.discrete else waits / take(self.recovery_rates, nodes)
+
+
+@compiled
+def even_rates(graph: Graph) -> Array:
+    """Infection rates at which every node spreads at a total rate of 1, so no hub takes over."""
+    return safe_power(graph.degrees, -1)

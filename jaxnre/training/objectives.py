@@ -28,6 +28,7 @@ from jaxnre.graph.graph import segment_ids
 
 _NUM_SCORED = 8  # shared tokens that are scored as negatives
 _NUM_SHARED = 128  # those, and others that only pin down the mean negative
+_NUM_POOLED = 24  # of those, the ones whose windows are pooled, since means vary less
 _LOSS_SLOTS = 16
 _LANES = 8
 _MAX_WINDOW = 512
@@ -161,8 +162,9 @@ class Objective:
         shared = jax.tree.map(lambda x: take(x.ravel(), chosen), batches.slots)
         if not self.pooled:
             return Batch(slots, shared, shared.inputs[:, None], jnp.ones((len(chosen), 1), "f4"))
-        pooling = _in_sequence(take(jnp.asarray(self.weights), chosen % block), shared)
-        pooling *= safe_power(shared.positives, -1)[:, None]
+        chosen, few = jax.tree.map(lambda x: x[:_NUM_POOLED], (chosen, shared))
+        pooling = _in_sequence(take(jnp.asarray(self.weights), chosen % block), few)
+        pooling *= safe_power(few.positives, -1)[:, None]
         windows = take(batches.slots.inputs.reshape(-1, block), chosen // block)
         return Batch(slots, shared, windows, pooling)
 
@@ -217,9 +219,9 @@ def _recentred(shared: Array) -> Array:
 
     The shift is a control variate: it has mean zero, and cancels the noise that all pushes share.
     """
-    scored = np.arange(_NUM_SHARED) < _NUM_SCORED
-    own = np.eye(_NUM_SCORED, _NUM_SHARED)
-    mixing = own - (scored - own) / (_NUM_SCORED - 1) + (1 - own) / (_NUM_SHARED - 1)
+    scored = np.arange(len(shared)) < _NUM_SCORED
+    own = np.eye(_NUM_SCORED, len(shared))
+    mixing = own - (scored - own) / (_NUM_SCORED - 1) + (1 - own) / (len(shared) - 1)
     return jnp.asarray(mixing, jnp.float32) @ shared
 
 

@@ -23,7 +23,7 @@ def epirep(
     view: Literal["both", "infectiousness", "vulnerability"] = "both",
     num_runs: Size = 80,
     max_size: Length = 10,
-    infection_rate: Rates = 1.0,
+    infection_rate: Rates | None = None,
     recovery_rate: Rates = 0.0,
     probability: Chances | None = None,
     horizon: Horizon | None = None,
@@ -47,7 +47,8 @@ def epirep(
         view: Which table is `vectors`, with the other as `context`, or "both" for their sum.
         num_runs: Cascades from each node.
         max_size: Nodes per cascade, at most.
-        infection_rate: See `sampling.infection_times`, as for the next three. Traced.
+        infection_rate: See `sampling.infection_times`, as for the next three. By default one
+            over each node's degree, which keeps cascades from being mostly about hubs. Traced.
         recovery_rate: 0 is SI. Traced.
         probability: If given, the model is independent cascades. Traced.
         horizon: The time at which a cascade ends. Traced.
@@ -59,7 +60,7 @@ def epirep(
     cascades = sampling.cascade_sampler(
         graph,
         num_runs=num_runs,
-        infection_rate=infection_rate,
+        infection_rate=sampling.even_rates(graph) if infection_rate is None else infection_rate,
         recovery_rate=recovery_rate,
         probability=probability,
         horizon=horizon,

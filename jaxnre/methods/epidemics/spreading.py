@@ -15,7 +15,7 @@ from jaxnre.graph.labels import training_labels
 from jaxnre.linalg.min_plus import shortest_paths
 from jaxnre.linalg.sparse import tiles_of
 from jaxnre.methods.epidemics.epiem import epiem
-from jaxnre.sampling.epidemic import Epidemic
+from jaxnre.sampling.epidemic import Epidemic, even_rates
 from jaxnre.sampling.outbreaks import delays
 
 _NUM_RANKS = 16
@@ -131,8 +131,7 @@ def spread_labels(
 @compiled
 def _race(key: Array, graph: Graph, member: Array, num_runs: Size) -> Array:
     stream, tiles = Stream.of(key), tiles_of(graph.reverse())
-    # Every node infects at one total rate, or the hubs' classes would win everywhere.
-    epidemic = Epidemic.of(graph, safe_power(graph.degrees, -1), 0.0)
+    epidemic = Epidemic.of(graph, even_rates(graph), 0.0)  # or the hubs' classes would always win
 
     def add_run(run: Array, wins: Array) -> Array:
         lengths = delays(stream, tiles, tiles.columns, epidemic, run[None])

@@ -10,13 +10,13 @@ from jax.custom_batching import sequential_vmap
 from jaxnre import linalg, proximity
 from jaxnre.base.settings import Fraction, Order, Positive, Size
 from jaxnre.base.tracing import is_concrete, safe_power
-from jaxnre.graph import Embedding, Graph, compiled
-from jaxnre.linalg import SVD, Diagonal, Operator
+from jaxnre.graph import Embedding, Graph, compiled, from_arcs
+from jaxnre.linalg import SVD, Diagonal, Operator, Sparse
 from jaxnre.linalg.subspace import positive_eigenpairs
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import from_svd, require_dense
 from jaxnre.proximity import PositiveLog
-from jaxnre.proximity.pmi import positive_log_gram
+from jaxnre.proximity.pmi import positive_log, positive_log_gram
 
 _SPARSE_DEGREE = 32  # up to this mean degree the exact matrix is no slower to build
 _SLOW_DECAY = 0.9  # eigenvalues above this are too large to leave out
@@ -37,7 +37,8 @@ def netmf(
     """Factorize the matrix that DeepWalk fits (Qiu et al., 2018).
 
     The vectors are `U S^1/2` of `log max(1, vol / (b T) * (P + ... + P^T) D^-1)`, with T the window
-    and b the number of negatives. Needs one dense n x n matrix, and refuses if it does not fit.
+    and b the number of negatives. A window above 1 needs one dense n x n matrix, and is refused if
+    that does not fit.
 
     The paper approximates the sum of powers by the top `rank` eigenpairs of `D^-1/2 A D^-1/2`. So
     does this, except where the exact sum is as cheap or the approximation fails: for a window of 1,
@@ -54,6 +55,8 @@ def netmf(
         tolerance: See `linalg.subspace_svd`. The SVD that starts from eigenpairs gets five times
             it.
     """
+    if is_concrete(window) and window == 1:
+        return _one_step(key, graph, num_negatives, dim, tolerance)
     require_dense(graph, 1, "NetMF")
     normalized, n = proximity.normalized_adjacency(graph), graph.num_nodes
     half, usable = None, None
@@ -61,7 +64,34 @@ def netmf(
         half, usable = _low_rank_root(key, graph, normalized, window, rank, tolerance)
         if is_concrete(usable):  # then only one route needs compiling
             half, usable = half if usable else None, None
-    return _embed(key, graph, normalized, half, usable, window, num_negatives, dim, tolerance)
+    sparse = None if is_concrete(window) else _edge_pmi(graph, num_negatives)
+    settings = window, num_negatives, dim, tolerance
+    return _embed(key, graph, normalized, half, usable, sparse, *settings)
+
+
+@compiled
+def _edge_pmi(graph: Graph, num_negatives: Positive) -> Operator:
+    """The matrix of a window of 1, which is as sparse as the graph."""
+    scale = _scale(graph, num_negatives) * safe_power(graph.total_degrees, -0.5)
+    if graph.directed:
+        ends = jnp.stack([graph.sources, graph.targets])
+        graph = from_arcs(ends.ravel(), ends[::-1].ravel(), jnp.tile(graph.weights, 2), len(scale))
+    return Sparse.of(graph).scaled(scale, scale, positive_log)
+
+
+@compiled
+def _one_step(
+    key: Array, graph: Graph, num_negatives: Positive, dim: Size, tolerance: Fraction
+) -> Embedding:
+    matrix = _edge_pmi(graph, num_negatives)
+    return from_svd(
+        graph, linalg.subspace_svd(key, matrix, dim, symmetric=True, tolerance=tolerance)
+    )
+
+
+def _scale(graph: Graph, num_negatives: Positive) -> Array:
+    degrees = graph.total_degrees
+    return safe_power(degrees / degrees.sum() * num_negatives, -0.5)
 
 
 @compiled
@@ -71,7 +101,7 @@ def _low_rank_root(
     """H with `H H^T` near the mean of the powers, and whether it can stand in for that."""
     values, vectors, settled = positive_eigenpairs(key, normalized, rank, tolerance / 2)
     means = proximity.mean_power(Diagonal(values), window) @ jnp.ones_like(values)
-    worthwhile = jnp.greater(window, 1) & (graph.num_arcs > _SPARSE_DEGREE * graph.num_nodes)
+    worthwhile = graph.num_arcs > _SPARSE_DEGREE * graph.num_nodes
     return vectors * safe_power(means, 0.5), worthwhile & settled & (values[-1] < _SLOW_DECAY)
 
 
@@ -82,6 +112,7 @@ def _embed(
     normalized: Operator,
     half: Array | None,
     usable: Array | None,
+    sparse: Operator | None,
     window: Order,
     num_negatives: Positive,
     dim: Size,
@@ -106,8 +137,18 @@ def _embed(
             key, matrix, dim, guess=guess, symmetric=True, tolerance=tolerance
         )
 
-    degrees = graph.total_degrees
-    scale = Diagonal(safe_power(degrees / degrees.sum() * num_negatives, -0.5))
+    def member(sparse: Any, window: Array, key: Array, *rest: Any) -> SVD:
+        if sparse is None:
+            return factorize(key, *rest)
+        return lax.cond(
+            window == 1,
+            lambda: linalg.subspace_svd(key, sparse, dim, symmetric=True, tolerance=rest[-1]),
+            lambda: factorize(key, *rest),
+        )
+
+    scale = Diagonal(_scale(graph, num_negatives))
     powers = proximity.mean_power(normalized, window)
     # The members of a sweep take turns, so that it holds one dense matrix at a time.
-    return from_svd(graph, sequential_vmap(factorize)(key, scale, powers, half, usable, tolerance))
+    return from_svd(
+        graph, sequential_vmap(member)(sparse, window, key, scale, powers, half, usable, tolerance)
+    )

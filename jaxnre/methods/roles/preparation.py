@@ -24,7 +24,7 @@ def with_roles(arguments: dict[str, Any]) -> dict[str, Any]:
         roles = graphlet_degrees(graph, size)
     if np.ndim(roles) != 2 or len(roles) != graph.num_nodes:
         raise InputError(f"`roles` must have shape ({graph.num_nodes}, k), got {np.shape(roles)}.")
-    if is_concrete(roles) and np.asarray(roles).dtype.kind in "iu":
+    if is_concrete(roles) and np.all((np.mod(roles, 1) == 0) & (np.asarray(roles) >= 0)):
         roles = role_features(roles)
     if arguments.get("labels") is None:
         return {"roles": roles, "size": size}

@@ -17,7 +17,8 @@ from jaxnre.proximity.roles import role_factor
 
 _POWER_STEPS = 3
 _SHIFT = 1.1  # makes both matrices positive definite, so a power step cannot lower the objective
-_MAX_ROLE_WIDTH = 32
+_ROLE_WIDTH = 32  # or half of `dim`, if that is more
+_LANDMARKS = 4  # per direction of the roles
 _NEGLIGIBLE = 2e-3
 _LENGTH = 4.0
 
@@ -45,7 +46,7 @@ def spae(
     `context` is H. `vectors` spans the same subspace, with each direction scaled by how smooth it
     is on the graph and how much the roles vary along it, so that a wide `dim` does no harm. The
     paper's equations were not available: S, the solver, that scaling and the defaults are ours, as
-    are the regularization of N(W) and a limit of 32 on the width of G.
+    are the regularization of N(W) and a limit on G's width: half of `dim`, or 32 if that is more.
 
     Args:
         key: Starts the solver.
@@ -59,7 +60,8 @@ def spae(
         tolerance: For the eigenvectors of N(W) that it starts from: see `linalg.eigh`.
     """
     n, adjacency = graph.num_nodes, proximity.normalized_adjacency(graph, regularization)
-    factor = role_factor(roles)
+    role_width = min(max(_ROLE_WIDTH, dim // 2), dim)
+    factor = role_factor(roles, _LANDMARKS * max(role_width, _ROLE_WIDTH))
     factor *= safe_power(dot(factor, factor.sum(axis=0)), -0.5)[:, None]
     similarity = Dense(factor) @ Dense(factor).T
     found = linalg.eigh(key, adjacency + _SHIFT * linalg.identity(n), dim, tolerance=tolerance)
@@ -73,7 +75,7 @@ def spae(
         pull = Dense(shared := joint(*bases)) @ Dense(shared).T + _SHIFT * linalg.identity(n)
         return _ascend(adjacency + pull, bases[0]), _ascend(similarity + pull, bases[1])
 
-    start = found.vectors, _leading(factor, min(dim, _MAX_ROLE_WIDTH))
+    start = found.vectors, _leading(factor, role_width)
     basis = joint(*lax.fori_loop(0, num_rounds, improve, start))
     basis, weights = _principal_axes(basis, adjacency, factor, balance)
     return Embedding(_LENGTH * basis * safe_power(n * weights, 0.5), graph.ids, basis, found.status)
