@@ -90,7 +90,7 @@ def arope_links() -> Any:
         "DeepWalk": walks,
         "DeepWalk, with the degrees": _with_popularity(walks, split.train),
     }
-    figure, ax = pyplot.subplots(figsize=(6, 3.8), layout="constrained")
+    figure, ax = pyplot.subplots(figsize=(8, 3.8), layout="constrained")
     header("Method", "A pair counts", *(f"top {depth:,}" for depth in DEPTHS[::2]))
     for name, embedding in fits.items():
         once, twice = _precisions(embedding, split)

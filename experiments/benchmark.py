@@ -133,7 +133,7 @@ JOBS = {
     ),
     "walks": walks(1, 1, peer_runs=6),
     **{f"walks_{p}_{q}": walks(p, q) for p in (0.25, 4) for q in (0.25, 4)},
-    "outbreaks": Job([ours("outbreaks", 4), peer("EoN", "outbreaks")], infections),
+    "outbreaks": Job([ours("outbreaks", 4), peer("EoN", "outbreaks", 3)], infections),
     "cascades": Job([ours("cascades")], infections),
     "graphlets": Job(
         [ours("graphlets"), peer("orca-graphlets", "graphlets")],
