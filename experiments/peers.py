@@ -15,6 +15,7 @@
 
 import os
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -134,6 +135,7 @@ def sweep(adjacency: Any, path: str, name: str, shared: bool) -> Run:
     from sklearn.metrics import f1_score
     from sklearn.multiclass import OneVsRestClassifier
 
+    warnings.filterwarnings("ignore", "Label not")  # a rare class that a split's training lacks
     labels, method = np.load(path), {"netmf": _netmf, "grarep": _grarep, "arope": _arope}[name]
 
     def score(vectors: Any, rows: Any) -> float:
