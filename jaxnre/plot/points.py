@@ -45,7 +45,8 @@ def project(
         from umap import UMAP
     except ImportError:
         raise JaxnreError("UMAP needs umap-learn. Run `pip install umap-learn`.") from None
-    return np.asarray(UMAP(min(15, n - 1), random_state=seed, n_jobs=1).fit_transform(vectors))
+    solver = UMAP(min(15, n - 1), random_state=seed, n_jobs=1, compatibility_layout=True)
+    return np.asarray(solver.fit_transform(vectors))
 
 
 def embedding(
