@@ -36,7 +36,7 @@ def read_matrix_market(name: str, text: str, options: Options) -> Graph:
         two_sided = options.bipartite or (options.bipartite is None and height != width)
         ids = numbered_ids(name, height, SIDES[0] * two_sided)
         ids += numbered_ids(name, width * two_sided, SIDES[1])
-        matrix = scipy.io.mmread(io.BytesIO(data.rstrip() + b"\n"))
+        matrix = scipy.io.mmread(io.BytesIO(data.rstrip() + b"\n"), spmatrix=False)
     notes = [f"Matrix Market, {field} and {symmetry}"]
     return _from_matrix(matrix, options._replace(bipartite=two_sided), notes, ids)
 
@@ -57,7 +57,7 @@ def read_dense(table: Table, options: Options) -> Graph:
 def read_mat(name: str, data: bytes) -> dict[str, Any]:
     """The numeric matrices in a MATLAB file, and in its structures."""
     with parsing(name, "a MATLAB file", "Save it with `save -v7`"):
-        contents = scipy.io.loadmat(io.BytesIO(data))
+        contents = scipy.io.loadmat(io.BytesIO(data), spmatrix=False)
     for key, value in list(contents.items()):
         if getattr(value, "size", 0) == 1 and value.dtype.names:
             contents |= {f"{key}.{field}": value[field].item() for field in value.dtype.names}
