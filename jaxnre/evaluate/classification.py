@@ -11,10 +11,9 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError, raise_on_failure
 from jaxnre.base.settings import Positive, Size
-from jaxnre.base.tracing import is_concrete
 from jaxnre.evaluate.inputs import as_embedding, scorable_labels, usable
 from jaxnre.evaluate.linear import Classifier, fit_linear, with_intercept
-from jaxnre.evaluate.scores import Scores, seed_of
+from jaxnre.evaluate.scores import Scores, penalty_of, seed_of
 from jaxnre.evaluate.splits import split_nodes
 from jaxnre.graph import Embedding, compiled
 from jaxnre.linalg import dot
@@ -109,11 +108,10 @@ def node_classification(
         return values
 
     values = [score(*split) for split in all_splits]
-    strength = f"C = {float(np.asarray(c)):g}" if is_concrete(c) else "traced C"
     return Scores(
         jnp.stack(values, axis=-3) if splits is None and np.ndim(train_ratio) else values[0],
         ("micro_f1", "macro_f1"),
-        f"{split_words}; {_WORDS[classifier]}, {strength}; {_WORDS[decision]}",
+        f"{split_words}; {_WORDS[classifier]}, {penalty_of(c)}; {_WORDS[decision]}",
     )
 
 

@@ -12,10 +12,10 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError, raise_on_failure
 from jaxnre.base.settings import Positive, Size, StaticFraction
-from jaxnre.base.tracing import is_concrete, take
+from jaxnre.base.tracing import take
 from jaxnre.evaluate.inputs import as_embedding, single, usable
 from jaxnre.evaluate.linear import fit_linear
-from jaxnre.evaluate.scores import Scores, seed_of
+from jaxnre.evaluate.scores import Scores, penalty_of, seed_of
 from jaxnre.evaluate.splits import EdgeSplit, absent_pairs, host_rng, split_edges
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.graph.compiled import Signature
@@ -126,8 +126,7 @@ def score_links(
             embedding.vectors, pairs, linked, tested, cast(EdgeOperator, operator), c
         )
         raise_on_failure(status, "The classifier", "Lower `c`, or rescale the vectors")
-        strength = f"C = {float(np.asarray(c)):g}" if is_concrete(c) else "traced C"
-        words = f"logistic regression on {operator} features, {strength}, {seed_of(key)}"
+        words = f"logistic regression on {operator} features, {penalty_of(c)}, {seed_of(key)}"
     else:
         scores = _products(*factors(embedding, operator, split.train.directed), tested)  # type: ignore[arg-type]
         words = f"{operator} similarity"

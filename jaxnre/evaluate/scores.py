@@ -84,6 +84,11 @@ def seed_of(key: Array) -> str:
     return f"key {[*high, low]}" if any(high) else f"seed {low}"
 
 
+def penalty_of(c: Any) -> str:
+    """Names a classifier's `c` for a protocol."""
+    return f"C = {float(np.asarray(c)):g}" if is_concrete(c) else "traced C"
+
+
 def words_of(key: Array) -> np.ndarray:
     """The data of a concrete key, even inside `jit`."""
     with jax.ensure_compile_time_eval():

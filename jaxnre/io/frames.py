@@ -6,10 +6,12 @@ from typing import Any
 
 import jax
 import numpy as np
+import polars as pl
 
 from jaxnre.base.errors import InputError
 from jaxnre.graph import Embedding, Graph, Ids, from_edges, from_scipy
 from jaxnre.graph.ids import SIDES
+from jaxnre.io.files import parsing
 from jaxnre.io.header import check_unnamed_weights, end_columns, named_weight, plain
 from jaxnre.io.options import SIDES_NOTE, Options
 
@@ -24,6 +26,12 @@ def collected(frame: Any) -> Any:
     return frame.collect() if type(frame).__name__ == "LazyFrame" else frame
 
 
+def read_parquet(name: str, data: bytes) -> Any:
+    """A Parquet file as a frame."""
+    with parsing(name, "Parquet"):
+        return pl.read_parquet(data)
+
+
 def columns_of(frame: Any) -> dict[str, np.ndarray]:
     """A frame's columns by name."""
     if len({*map(str, frame.columns)}) < len(frame.columns):
@@ -34,8 +42,12 @@ def columns_of(frame: Any) -> dict[str, np.ndarray]:
 def graph_from_frame(frame: Any, options: Options) -> Graph:
     """The graph of a frame with one edge a row, or of an adjacency matrix. Ids keep types."""
     frame = collected(frame)
-    index = list(getattr(frame, "index", ()))
-    if index == list(frame.columns) and (len(index) > 3 or index != list(range(len(index)))):
+    index = list(getattr(frame, "index", ())) if len(frame) == len(frame.columns) else None
+    if (
+        index is not None
+        and index == list(frame.columns)
+        and (len(index) > 3 or index != list(range(len(index))))
+    ):
         matrix = frame.to_numpy() != 0 if options.weight is False else frame.to_numpy()
         graph = from_scipy(matrix, ids=index, directed=options.directed, merge=options.merge)
         return dataclasses.replace(graph, notes=("an adjacency matrix",))

@@ -8,7 +8,7 @@ from jaxnre.base.errors import InputError
 from jaxnre.graph import Graph
 from jaxnre.graph.compiled import Signature
 from jaxnre.graph.edges import Merge
-from jaxnre.io.files import PathLike, decode, parsing, read_bytes
+from jaxnre.io.files import PathLike, decode, read_bytes
 from jaxnre.io.options import Format, Options, format_in
 
 
@@ -104,14 +104,10 @@ def _parse(
         arrays = (matrices.read_mat if kind == "matlab" else matrices.read_numpy)(name, data)
         return matrices.graph_from_arrays(name, arrays, options)
 
-    import polars as pl
-
     from jaxnre.io import edge_list, frames, lists, table
 
     if kind == "parquet":
-        with parsing(name, "Parquet"):
-            frame = pl.read_parquet(data)
-        return frames.graph_from_frame(frame, options)
+        return frames.graph_from_frame(frames.read_parquet(name, data), options)
     if kind == "excel":
         return edge_list.graph_from_table(table.parse_sheet(name, data), options)
     text = decode(name, data, encoding)

@@ -74,7 +74,7 @@ def read_node_table(
     delimiter: str | None,
     encoding: str,
 ) -> NodeTable:
-    """From delimited text, a workbook, a frame, JSON, a graph's attributes or a MATLAB file."""
+    """From delimited text, a workbook, Parquet, a frame, JSON or a graph's attributes."""
     if frames.is_frame(source):
         return _from_frame("the data frame", frames.collected(source), id_column)
     path, data = read_bytes(as_path(source))
@@ -93,8 +93,7 @@ def read_node_table(
         names = [key for key in names if key != "label" or kind == "graphml"]  # a name, no class
         return from_rows(name, [[k, *map(v.get, names)] for k, v in nodes.items()], names)
     if kind == "parquet":
-        with parsing(name, "Parquet"):
-            return _from_frame(name, pl.read_parquet(data), id_column)
+        return _from_frame(name, frames.read_parquet(name, data), id_column)
     if kind == "excel":
         return _split(parse_sheet(name, data), ids, id_column, header)
     text = decode(name, data, encoding)
