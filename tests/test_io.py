@@ -233,6 +233,7 @@ def test_data_frames_of_edges(make):
     ]
     with pytest.raises(nre.InputError, match=r"Row 1 .* no id in v"):
         nre.read_graph(make({"u": ["a", "b"], "v": ["b", None]}))
+    assert nre.read_graph(make({"userId": [1], "movieId": [1]})).ids == ["left:1", "right:1"]
     with pytest.raises(nre.InputError, match="like an edge"):
         nre.read_graph(make({"10": [1], "20": [2]}))
     with pytest.raises(nre.InputError, match="one type"):

@@ -10,13 +10,19 @@ from jaxnre.base.errors import InputError
 from jaxnre.graph import Graph
 from jaxnre.graph.edges import BadWeightError, from_rows
 from jaxnre.graph.ids import SIDES
-from jaxnre.io.header import check_unnamed_weights, end_columns, named_weight, plain, take_header
+from jaxnre.io.header import (
+    check_unnamed_weights,
+    end_columns,
+    name_two_kinds,
+    named_weight,
+    plain,
+    take_header,
+)
 from jaxnre.io.numbering import number_ids
 from jaxnre.io.options import SIDES_NOTE, Options
 from jaxnre.io.table import Table
 
 _NO_WEIGHT = "set `weight` to false, and `source` and `target` if it is an id"
-_TWO_KINDS = re.compile(r"(user|customer)(id)? (item|movie|product|book|artist|song)(id)?")
 
 
 def graph_from_table(table: Table, options: Options) -> Graph:
@@ -57,7 +63,7 @@ def graph_from_table(table: Table, options: Options) -> Graph:
         notes.append(f"lines with one id, read as a node without an edge: {lone.sum()}")
 
     if bipartite is None:
-        two_kinds = _TWO_KINDS.fullmatch(f"{plain(shown[source])} {plain(shown[target])}")
+        two_kinds = name_two_kinds(shown[source], shown[target])
         shared = two_kinds and pairs[source].is_in(pairs[target].implode()).any()
         bipartite = bool(shared) or _declares(table, r"%\s*bip\b")
     if bipartite:

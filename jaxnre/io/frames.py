@@ -12,7 +12,7 @@ from jaxnre.base.errors import InputError
 from jaxnre.graph import Embedding, Graph, Ids, from_edges, from_scipy
 from jaxnre.graph.ids import SIDES
 from jaxnre.io.files import parsing
-from jaxnre.io.header import check_unnamed_weights, end_columns, named_weight, plain
+from jaxnre.io.header import check_unnamed_weights, end_columns, name_two_kinds, named_weight, plain
 from jaxnre.io.options import SIDES_NOTE, Options
 
 
@@ -74,7 +74,10 @@ def graph_from_frame(frame: Any, options: Options) -> Graph:
             raise InputError("The data frame has no column of weights. Leave `weight` out.")
         found = 0
     ends = [_filled(frame, name, columns[name]) for name in (source, target)]
-    if {end.dtype.kind in "iuf" for end in ends} == {True, False} and not options.bipartite:
+    bipartite = options.bipartite
+    if bipartite is None and name_two_kinds(source, target):
+        bipartite = not set(ends[0].tolist()).isdisjoint(ends[1].tolist())
+    if {end.dtype.kind in "iuf" for end in ends} == {True, False} and not bipartite:
         raise InputError(
             f"Of the columns {source} and {target}, only one holds numbers, so 1 and '1' would be "
             "two nodes. Give both one type, or set `bipartite`."
@@ -83,7 +86,7 @@ def graph_from_frame(frame: Any, options: Options) -> Graph:
     notes.append("no weights" if found is None else f"weights from {spare[found]}")
     if unused := [name for k, name in enumerate(spare) if k != found]:
         notes.append(f"not used: {', '.join(unused)}")
-    if options.bipartite:
+    if bipartite:
         ends = [np.char.add(side, end.astype(str)) for side, end in zip(SIDES, ends, strict=True)]
         notes.append(SIDES_NOTE)
     directed = options.directed

@@ -17,6 +17,7 @@ _WEIGHT = re.compile(r"(edge|link)?(weight\w*|w|wt|value|strength|count|freq(uen
 _NOT_AN_END = re.compile(r"column1|unnamed0|index|edgeid|date|time|datetime|timestamp|year")
 # Dates like 20200105, and Unix seconds and milliseconds from 1980 to 2096.
 _TIMES = (19000101, 21001231), (3e8, 4e9), (3e11, 4e12)
+_TWO_KINDS = re.compile(r"(user|customer)(id)? (item|movie|product|book|artist|song)(id)?")
 _USUAL_PAIRS = {
     tuple(pair.split("/"))
     for pair in [
@@ -139,6 +140,11 @@ def end_columns(owner: str, header: list[str], *chosen: str | None) -> list[int]
     if "weight" in names[:2] and len(rest) < 2:
         raise InputError(f"{owner} has only {', '.join(header)}. Add the other end of each edge.")
     return rest[:2] if len(rest) > 1 else [0, 1]
+
+
+def name_two_kinds(source: str, target: str) -> bool:
+    """Whether two columns are named like users and items, which are numbered apart."""
+    return bool(_TWO_KINDS.fullmatch(f"{plain(source)} {plain(target)}"))
 
 
 def named_weight(owner: str, names: list[str], weight: bool | str | None) -> int | None:
