@@ -22,6 +22,7 @@ EXPERIMENTS = {
         roles.airports,
         roles.guidance,
         epidemics.epirep,
+        epidemics.communities,
         epidemics.rankings,
         epidemics.eon,
         defaults.gensim,

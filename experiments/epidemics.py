@@ -56,6 +56,23 @@ def epirep() -> Any:
     return figure
 
 
+def communities() -> None:
+    """NMI of `epidemic_communities` with the classes, beside Louvain's."""
+    header("Graph", "Ours", "Louvain")
+    for name in "cora", "email_eu_core":
+        graph, labels = nre.datasets.load(name)
+        ours = [nre.epidemic_communities(key, graph, int(labels.max()) + 1) for key in KEYS]
+        theirs = np.zeros((len(KEYS), graph.num_nodes), int)
+        for seed, clusters in enumerate(theirs):
+            parts = networkx.community.louvain_communities(graph.to_networkx(), seed=seed)
+            for number, part in enumerate(parts):
+                clusters[graph.ids.rows(part)] = number
+        row(
+            name,
+            *(spread(np.array([evaluate.nmi(x, labels) for x in runs])) for runs in (ours, theirs)),
+        )
+
+
 def rankings() -> None:
     """Kendall's tau between each ranking of the nodes and fresh simulations of SIR."""
     header("Graph", "Fresh simulations of", "Ours", "Degree", "k-core", "A second set of them")
