@@ -4,7 +4,7 @@ import argparse
 import inspect
 from pathlib import Path
 
-from experiments import arope, defaults, epidemics, report, roles, tables, walklets
+from experiments import arope, defaults, epidemics, report, roles, scale, tables, walklets
 
 EXPERIMENTS = {
     function.__name__: function
@@ -27,6 +27,7 @@ EXPERIMENTS = {
         epidemics.eon,
         defaults.gensim,
         defaults.methods,
+        scale.routes,
     ]
 }
 

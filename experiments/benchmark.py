@@ -18,6 +18,7 @@ import polars as pl
 
 import jaxnre as nre
 from experiments.contest import Contender, contend
+from experiments.scale import score_of_sample
 
 Judge = Callable[[list[np.ndarray], nre.Dataset], str]
 
@@ -26,6 +27,11 @@ def micro_f1(results: list[np.ndarray], data: nre.Dataset) -> str:
     """The mean over the runs and over 10 splits with 10% of the labels, the same for everyone."""
     scores = nre.evaluate.node_classification(jax.random.key(0), np.stack(results), data.labels)
     return f"{100 * scores.micro_f1.mean():.2f}"
+
+
+def sampled_f1(results: list[np.ndarray], data: nre.Dataset) -> str:
+    """The first run, on one split of the first 200,000 nodes, which are in random order."""
+    return f"{score_of_sample(results[0], data.labels):.2f}"
 
 
 def last_value(results: list[np.ndarray], data: nre.Dataset) -> str:
@@ -80,6 +86,21 @@ def peer(label: str, function: str, runs: int = 1, **settings: Any) -> Contender
     return Contender(label, "peers", function, settings, runs)
 
 
+def large(num_nodes: int, *contenders: Contender) -> Job:
+    """A block model with hubs, with ten edges a node."""
+    return Job(list(contenders), sampled_f1, lambda: nre.block_model(jax.random.key(0), num_nodes))
+
+
+def once(name: str, **settings: Any) -> Contender:
+    """One cold run of a method, under its own name."""
+    return ours("method", 1, name=name, **settings)._replace(label=name)
+
+
+def briefly(label: str, function: str, **settings: Any) -> Contender:
+    """A peer that is stopped after two minutes."""
+    return peer(label, function, **settings)._replace(limit=120)
+
+
 def walks(p: float, q: float, peer_runs: int = 1) -> Job:
     """Ten walks of 80 from every node."""
     grape = peer("GRAPE", "grape_walks", peer_runs, p=p, q=q)
@@ -112,6 +133,7 @@ def sweep(name: str, *peers: Contender) -> Job:
 
 
 SCIPY, PECANPY = "SciPy + scikit-learn", "PecanPy + gensim"
+SHORT_WALKS = {"num_walks": 1, "walk_length": 40}
 JOBS = {
     "embed": Job([ours("method", name="embed")]),
     "netmf": Job([ours("method", name="netmf"), peer(SCIPY, "netmf")]),
@@ -167,6 +189,40 @@ JOBS = {
         [ours("method", 2, name="deepwalk", num_walks=2), peer(PECANPY, "pecanpy", num_walks=2)],
         load=lambda: nre.block_model(jax.random.key(0), 200_000),
     ),
+    "deepwalk_1m": large(
+        10**6, once("deepwalk", **SHORT_WALKS), peer(PECANPY, "pecanpy", **SHORT_WALKS)
+    ),
+    "embed_1m": large(
+        10**6,
+        ours("method", 2, name="embed"),
+        peer("pycleora, 17 rounds", "cleora", num_iterations=17, whiten=False),
+        peer("scikit-network, Louvain", "sknetwork", model="LouvainEmbedding"),
+    ),
+    "peers_1m": large(
+        10**6,
+        once("embed"),
+        peer("pycleora", "cleora"),
+        peer("ProNE", "prone"),
+        briefly("scikit-network, spectral", "sknetwork", model="Spectral", n_components=128),
+        briefly("GRAPE, LINE, 10 epochs", "grape", model="FirstOrderLINE", epochs=10),
+    ),
+    **{
+        f"growth_{label}": large(
+            num_nodes,
+            once("embed"),
+            once("netmf"),
+            once("arope"),
+            ours("neu", 1)._replace(label="neu"),
+            once("deepwalk", **SHORT_WALKS),
+            once("node2vec", p=0.5, q=2, **SHORT_WALKS),
+            once("epirep", num_runs=4),
+            once("line", samples_per_node=20),
+        )
+        for label, num_nodes in {"100k": 10**5, "1m": 10**6}.items()
+    },
+    "grarep_100k": large(10**5, once("grarep")),
+    "grarep_1m": large(10**6, once("grarep")),
+    "roles_200k": large(200_000, once("spae", size=4), once("cl_walk", size=4, num_walks=2)),
 }
 
 
@@ -192,6 +248,9 @@ def _run(name: str, job: Job, path: Path) -> None:
         if job.write:
             contender = contender._replace(settings=contender.settings | {"path": str(path)})
         seconds, peak, results = contend(contender, data.graph, 3 if job.judge else 0)
+        if not seconds:
+            print(f"| {name} | {contender.label} | stopped at {contender.limit} |{' |' * 5}")
+            continue
         cold, warm = seconds[0], statistics.median(seconds[1:] or seconds)
         ratios = [f"{min(cold, warm) / own:.2f}" for own in reference or ()] or ["", ""]
         reference = reference or (cold, warm)

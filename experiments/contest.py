@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,11 @@ import scipy.sparse
 import jaxnre as nre
 
 _HERE = Path(__file__).parent
-_COMMANDS = {"ours": [sys.executable], "peers": ["uv", "run", "--quiet", "--script"]}
+_COMMANDS = {
+    "ours": [sys.executable, _HERE / "ours.py"],
+    "peers": ["uv", "run", "--quiet", "--script", _HERE / "peers.py"],
+    "installed": [sys.executable, _HERE / "peers.py"],  # a peer in jaxnre's own environment
+}
 # The first two can hold a peer's BLAS back. The last would make a cold start of ours warm.
 _UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "JAX_COMPILATION_CACHE_DIR")
 
@@ -27,6 +32,7 @@ class Contender(NamedTuple):
     function: str
     settings: dict[str, Any]
     runs: int
+    limit: int | None = None  # seconds, after which it is stopped
 
 
 class Outcome(NamedTuple):
@@ -38,12 +44,16 @@ class Outcome(NamedTuple):
 
 
 def contend(contender: Contender, graph: nre.Graph, num_results: int = 3) -> Outcome:
-    """Run a contender on a graph. Imports and building the graph are not timed."""
+    """Run a contender on a graph. Imports and building the graph are not timed.
+
+    A contender that passes its limit has no times and no results.
+    """
     request = {
         "contender": contender.function,
         "settings": contender.settings,
         "runs": contender.runs,
         "results": num_results,
+        "limit": contender.limit,
     }
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -51,9 +61,12 @@ def contend(contender: Contender, graph: nre.Graph, num_results: int = 3) -> Out
             folder / "graph.npz", scipy.sparse.csr_matrix(graph.to_scipy()), False
         )
         (folder / "request.json").write_text(json.dumps(request))
-        command = [*_COMMANDS[contender.side], _HERE / f"{contender.side}.py", folder]
+        command = [*_COMMANDS[contender.side], folder]
         variables = {key: value for key, value in os.environ.items() if key not in _UNSET}
-        subprocess.run(command, env=variables, check=True)
+        ended = subprocess.run(command, env=variables)
+        if contender.limit and ended.returncode in (-signal.SIGALRM, 128 + signal.SIGALRM):
+            return Outcome([], 0, [])
+        ended.check_returncode()
         answer = json.loads((folder / "answer.json").read_text())
         results = [np.load(path) for path in sorted(folder.glob("result*.npy"))]
     return Outcome(answer["seconds"], answer["peak"], results)

@@ -19,6 +19,13 @@ def method(adjacency: Any, name: str, **settings: Any) -> Run:
     return lambda seed: np.asarray(function(jax.random.key(seed), graph, **settings).vectors)
 
 
+def neu(adjacency: Any) -> Run:
+    """NEU, of random vectors."""
+    graph = nre.from_scipy(adjacency)
+    vectors = jax.random.normal(jax.random.key(0), (graph.num_nodes, 128))
+    return lambda seed: np.asarray(nre.neu(graph, vectors).vectors)
+
+
 def walks(adjacency: Any, p: float = 1, q: float = 1) -> Run:
     """Ten walks of 80 from every node."""
     graph = nre.from_scipy(adjacency)

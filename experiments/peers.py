@@ -4,11 +4,14 @@
 #     "ensmallen==0.8.98",  # the two later builds crash on a CPU without AVX-512
 #     "eon==2.0",
 #     "gensim==4.4.0",
+#     "nodevectors==0.1.23",
 #     "numpy<2",
 #     "orca-graphlets==0.1.4",
 #     "pandas",
 #     "pecanpy==2.0.9",
+#     "pycleora==3.2.1",
 #     "scikit-learn",
+#     "scikit-network==0.33.5",
 # ]
 # ///
 """The peers' side of the benchmark. PecanPy needs NumPy 1, so this has its own environment."""
@@ -47,8 +50,7 @@ def pecanpy(
     return run
 
 
-def grape_walks(adjacency: Any, p: float = 1, q: float = 1) -> Run:
-    """Ten walks of 80 from every node. They are exact only with the neighbour cap lifted."""
+def _grape_graph(adjacency: Any) -> Any:
     from ensmallen import Graph
 
     with tempfile.NamedTemporaryFile("w", suffix=".tsv") as file:
@@ -62,6 +64,12 @@ def grape_walks(adjacency: Any, p: float = 1, q: float = 1) -> Run:
             verbose=False,
         )
     graph.enable(vector_sources=True)
+    return graph
+
+
+def grape_walks(adjacency: Any, p: float = 1, q: float = 1) -> Run:
+    """Ten walks of 80 from every node. They are exact only with the neighbour cap lifted."""
+    graph = _grape_graph(adjacency)
     return lambda seed: graph.complete_walks(
         walk_length=80,
         iterations=10,
@@ -70,6 +78,77 @@ def grape_walks(adjacency: Any, p: float = 1, q: float = 1) -> Run:
         max_neighbours=int(np.diff(adjacency.indptr).max()) + 1,
         random_state=seed,
     )
+
+
+def _by_row(vectors: Any, names: Any, num_nodes: int) -> Any:
+    """A peer's vectors in the matrix's order. Isolated nodes, which it never saw, get zeros."""
+    result = np.zeros((num_nodes, vectors.shape[1]), np.float32)
+    result[names] = vectors
+    return result
+
+
+def grape(adjacency: Any, model: str, **settings: Any) -> Run:
+    """One of GRAPE's embedding models."""
+    from ensmallen import models
+
+    graph = _grape_graph(adjacency)
+    names = np.array(graph.get_node_names(), int)
+
+    def run(seed: int) -> Any:
+        fitted = getattr(models, model)(embedding_size=128, verbose=False, **settings)
+        vectors = fitted.fit_transform(graph)
+        vectors = vectors[0] if isinstance(vectors, list) else vectors
+        return _by_row(vectors.T if len(vectors) == 128 else vectors, names, adjacency.shape[0])
+
+    return run
+
+
+def cleora(adjacency: Any, **settings: Any) -> Run:
+    """pycleora, on a graph that it has built beforehand."""
+    import pycleora
+
+    lines = map("{} {}".format, *scipy.sparse.triu(adjacency).nonzero())
+    graph = pycleora.SparseMatrix.from_iterator(lines, "complex::reflexive::node")
+    names = np.array(graph.entity_ids, int)
+    return lambda seed: _by_row(
+        pycleora.embed(graph, 128, seed=seed, **settings), names, adjacency.shape[0]
+    )
+
+
+def prone(adjacency: Any) -> Run:
+    """ProNE, as nodevectors has it."""
+    from nodevectors import ProNE
+
+    return lambda seed: ProNE(128, verbose=False).fit_transform(adjacency).astype(np.float32)
+
+
+def sknetwork(adjacency: Any, model: str, **settings: Any) -> Run:
+    """One of scikit-network's embedding models."""
+    from sknetwork import embedding
+
+    return lambda seed: np.float32(getattr(embedding, model)(**settings).fit_transform(adjacency))
+
+
+def pytorch_geometric(adjacency: Any) -> Run:
+    """One epoch of its `Node2Vec` on ten walks of 80 from every node, on a GPU if there is one."""
+    import torch
+    from torch_geometric.nn import Node2Vec
+
+    device = "cuda" if torch.cuda.is_available() else "cpu"
+    edges = torch.as_tensor(np.array(adjacency.nonzero(), np.int64))
+
+    def run(seed: int) -> Any:
+        torch.manual_seed(seed)
+        sizes = {"walk_length": 80, "context_size": 10, "walks_per_node": 10}
+        model = Node2Vec(edges, 128, num_nodes=adjacency.shape[0], sparse=True, **sizes).to(device)
+        optimizer = torch.optim.SparseAdam(model.parameters(), lr=0.01)
+        for walks in model.loader(batch_size=128, shuffle=True):
+            optimizer.zero_grad()
+            model.loss(*(rows.to(device) for rows in walks)).backward()
+            optimizer.step()
+        return model().detach().cpu().numpy()
+
+    return run
 
 
 def _factor(matrix: Any, seed: int, power_iterations: int = 5) -> Any:

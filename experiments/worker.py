@@ -2,6 +2,7 @@
 
 import json
 import resource
+import signal
 import sys
 import time
 from collections.abc import Callable
@@ -22,6 +23,7 @@ def serve(contenders: dict[str, Contender]) -> None:
     adjacency = scipy.sparse.load_npz(folder / "graph.npz")
     run = contenders[request["contender"]](adjacency, **request["settings"])
     seconds = []
+    signal.alarm(request["limit"] or 0)
     for seed in range(request["runs"]):
         start = time.perf_counter()
         result = run(seed)

@@ -10,6 +10,7 @@ from jaxnre.base.errors import (
     TooLargeError,
     UnknownIdError,
 )
+from jaxnre.base.mesh import gathered, sharded
 from jaxnre.graph import (
     Dataset,
     Embedding,
@@ -26,7 +27,7 @@ from jaxnre.graph import (
     ring,
     star,
 )
-from jaxnre.io import load, read_features, read_graph, read_labels, save
+from jaxnre.io import Checkpoint, load, read_features, read_graph, read_labels, save
 from jaxnre.methods import DirectionDropped
 from jaxnre.methods.epidemics.epiem import epiem
 from jaxnre.methods.epidemics.epirep import epirep
@@ -54,6 +55,7 @@ from jaxnre.methods.walks.walklets import walklets
 from jaxnre.proximity import graphlet_degrees
 
 __all__ = [
+    "Checkpoint",
     "ComputationError",
     "Dataset",
     "DirectionDropped",
@@ -83,6 +85,7 @@ __all__ = [
     "from_jraph",
     "from_networkx",
     "from_scipy",
+    "gathered",
     "graphlet_degrees",
     "grarep",
     "hope",
@@ -105,6 +108,7 @@ __all__ = [
     "ring",
     "sampling",
     "save",
+    "sharded",
     "spae",
     "spread_labels",
     "spreading_rate",

@@ -5,6 +5,7 @@ import matplotlib
 import pytest
 
 import jaxnre as nre
+from jaxnre.base.platforms import PLATFORMS
 
 matplotlib.use("agg")
 
@@ -21,6 +22,18 @@ def compilations():
     jax.monitoring.register_event_duration_secs_listener(listen)
     yield names
     jax.monitoring.unregister_event_duration_listener(listen)
+
+
+@pytest.fixture
+def kernels_of(monkeypatch):
+    """From now on, trace with the kernels and batch shapes of another backend."""
+
+    def choose(backend):
+        monkeypatch.setitem(PLATFORMS, jax.default_backend(), PLATFORMS[backend])
+        jax.clear_caches()
+
+    yield choose
+    jax.clear_caches()
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import jaxnre as nre
+from jaxnre.base import memory
 from jaxnre.base.settings import Number
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods import METHODS
@@ -47,7 +48,8 @@ def run(name, key=KEY, graph=GRAPH, **settings):
     wanted = Signature(function).parameters
     known = SMALL_BUDGET | {"key": key, "graph": graph, "dim": DIM}
     if METHODS[name].takes == "graph and embedding":
-        known["embedding"] = jax.random.normal(key, (graph.num_nodes, DIM))
+        known_dim = settings.pop("dim", DIM)
+        known["embedding"] = jax.random.normal(key, (graph.num_nodes, known_dim))
     if "roles" in wanted and isinstance(graph.offsets, jax.core.Tracer):
         known["roles"] = ROLES if graph.num_nodes == 30 else jnp.ones((graph.num_nodes, 15))
     return function(**{k: v for k, v in known.items() if k in wanted} | settings)
@@ -171,21 +173,32 @@ def test_failure_is_never_silent(name, tmp_path):
         nre.evaluate.node_classification(KEY, failed, np.arange(30) % 2)
 
 
-def test_memory_is_linear_or_the_need_is_stated(name):
+def test_memory_is_linear(name):
     graph = nre.ring(500_000)
-    try:
-        program = jax.jit(lambda key, graph: run(name, key, graph)).lower(KEY, graph).compile()
-    except nre.TooLargeError as error:
-        assert "dense by definition" in str(error)
-    else:
-        assert program.memory_analysis().temp_size_in_bytes < 12_000 * graph.num_nodes
+    program = jax.jit(lambda key, graph: run(name, key, graph)).lower(KEY, graph).compile()
+    assert program.memory_analysis().temp_size_in_bytes < 12_000 * graph.num_nodes
 
 
-def test_the_core_lowers_for_accelerators_with_no_callback(name):
+def test_a_job_that_cannot_fit_says_what_would(name, monkeypatch):
+    monkeypatch.setattr(memory, "available_memory", lambda: 2**30)
+    with pytest.raises(nre.TooLargeError, match=r"Lower .* to [\d,]+, which would fit"):
+        jax.eval_shape(lambda key, graph: run(name, key, graph, dim=4096), KEY, nre.ring(60_000))
+
+
+@pytest.mark.parametrize(("backend", "target"), [("tpu", "tpu"), ("gpu", "cuda")])
+def test_the_core_exports_for_accelerators_with_their_kernels(name, backend, target, kernels_of):
+    kernels_of(backend)
     graph = nre.block_model(KEY, 1500, mean_degree=50).graph
-    traced = jax.jit(lambda key, graph: run(name, key, graph).vectors).trace(KEY, graph)
-    for platform in "tpu", "cuda":
-        assert "callback" not in traced.lower(lowering_platforms=(platform,)).as_text()
+    routes = [{"route": "exact"}, {"route": "sketch", "num_cells": 100}]
+    for route in routes if "route" in Signature(METHODS[name].function).parameters else [{}]:
+
+        def core(key, arrays, route=route):
+            return run(
+                name, key, jax.tree.unflatten(jax.tree.structure(graph), arrays), **route
+            ).vectors
+
+        exported = jax.export.export(jax.jit(core), platforms=[target])(KEY, jax.tree.leaves(graph))
+        assert "callback" not in exported.mlir_module()
 
 
 def test_importing_changes_no_setting_and_loads_nothing_heavy():
@@ -194,6 +207,7 @@ import sys, jax
 before = dict(jax.config.values)
 import jaxnre
 assert before.items() <= jax.config.values.items()
-assert not {"matplotlib", "pandas", "sklearn", "polars", "networkx"} & sys.modules.keys()
+assert not {"matplotlib", "pandas", "sklearn", "polars", "networkx", "orbax.checkpoint"} &
+sys.modules.keys()
 """
     subprocess.run([sys.executable, "-W", "error", "-c", script], check=True)

@@ -174,11 +174,11 @@ def test_adjacency_svd_and_pca_match_numpy():
 def test_embed_matches_its_dense_definition_where_every_node_is_a_cell():
     adjacency = dense(KARATE)
     step = transition(adjacency)
-    visits = np.mean([matrix_power(step, k) for k in range(1, 6)], axis=0)
-    logs = (np.eye(34) / 2 + step) @ np.log1p(visits * adjacency.sum() / adjacency.sum(axis=0))
+    visits = np.mean([matrix_power(step, k) for k in range(1, 5)], axis=0)
+    logs = np.log1p(visits * adjacency.sum() / adjacency.sum(axis=0))
     left, values, _ = truncated(logs - logs.mean(axis=0), 4)
     vectors = left * values**0.5
-    for mixing in np.eye(34), np.eye(34) + step, np.eye(34) + step:
+    for mixing in np.eye(34) / 2 + step, np.eye(34) + step, np.eye(34) + step:
         vectors = mixing @ vectors
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     np.testing.assert_allclose(
@@ -193,9 +193,9 @@ def test_embed_finds_blocks_through_cells():
 
 
 @pytest.mark.parametrize("method", [nre.grarep, nre.netmf])
-def test_dense_methods_state_their_need_before_allocating(method):
-    with pytest.raises(nre.TooLargeError, match=r"GiB.*embed"):
-        method(KEY, nre.ring(2_000_000))
+def test_dense_routes_state_their_need_before_allocating(method):
+    with pytest.raises(nre.TooLargeError, match=r"GiB.*sketch"):
+        method(KEY, nre.ring(2_000_000), route="exact")
 
 
 def test_columns_past_the_rank_are_zero():

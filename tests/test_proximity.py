@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import shortest_path
 
 import jaxnre as nre
 from jaxnre import proximity
+from jaxnre.proximity.cells import _seeded
 from tests.graphs import KARATE, KEY, SMALL, dense, inverse, transition
 
 EYE = np.eye(12)
@@ -65,8 +66,15 @@ def test_katz_refuses_a_decay_past_the_spectral_radius():
         proximity.katz(KARATE, 0.2)
 
 
-def test_every_node_joins_a_nearest_seed():
-    seeds, cells = map(np.asarray, proximity.cells(KEY, KARATE, 5))
+def test_cells_keep_to_the_blocks():
+    graph, blocks = nre.block_model(KEY, 600, num_blocks=4, mixing=0.3)
+    table = np.eye(40)[np.asarray(proximity.cells(KEY, graph, 40))].T @ np.eye(4)[blocks]
+    assert table.max(axis=1).sum() > 0.95 * 600
+    assert table.sum(axis=1).min() > 0
+
+
+def test_every_node_starts_with_a_nearest_seed():
+    seeds, _, cells = map(np.asarray, _seeded(KEY, KARATE, 8, 5))
     distances = shortest_path(dense(KARATE))[:, seeds]
     assert len(set(seeds)) == 5
     np.testing.assert_array_equal(distances[np.arange(34), cells], distances.min(axis=1))

@@ -4,18 +4,26 @@ On a CPU `jax.random` costs about 10 ns a word, more than a whole step of a walk
 (Salmon et al., 2011) written with array operations fuses into the code that uses it.
 """
 
-import math
-
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnre.base.platforms import platform
 from jaxnre.base.tracing import pytree
 
 _MULTIPLIER = np.uint32(0xD256D193)
 _ROUND_KEYS = np.arange(10, dtype=np.uint32) * np.uint32(0x9E3779B9)
+
+
+def _high_product(left: Array, right: Array) -> Array:
+    """The upper word of a 64-bit product. XLA's own operation cannot be split among devices."""
+    if platform().native_products and jax.device_count() == 1:
+        return lax.mulhi(left, right)
+    (a, b), (c, d) = ((x >> 16, x & 0xFFFF) for x in (left, right))
+    middle = a * d + (b * d >> 16)
+    return a * c + (middle >> 16) + (b * c + (middle & 0xFFFF) >> 16)
 
 
 @jax.jit
@@ -24,7 +32,7 @@ def philox(left: Array, right: Array) -> tuple[Array, Array]:
     left, right = jnp.broadcast_arrays(left, right)
     multiplier = jnp.full_like(left, _MULTIPLIER)
     for key in _ROUND_KEYS:
-        mixed = lax.bitwise_xor(lax.mulhi(left, multiplier), lax.bitwise_xor(right, key))
+        mixed = lax.bitwise_xor(_high_product(left, multiplier), lax.bitwise_xor(right, key))
         left, right = mixed, lax.mul(left, multiplier)
     return left, right
 
@@ -44,14 +52,19 @@ class Stream:
         """An independent stream for each number."""
         return Stream(self.words(np.array([-1, -2], np.int32) << 28, number)[0])
 
+    def shifted(self, start: Array) -> "Stream":
+        """The same words, with the index counted from `start`."""
+        return Stream(self.offset.at[0].add(start.astype(jnp.uint32)))
+
     def words(self, index: ArrayLike, turn: ArrayLike = 0) -> tuple[Array, Array]:
         """Two independent uint32 words for each pair of an index and a turn."""
         index, turn = (jnp.asarray(x).astype(jnp.uint32) for x in (index, turn))
         return philox(self.offset[0] + index, self.offset[1] + turn)
 
     def noise(self, shape: tuple[int, ...], turn: ArrayLike = 0) -> Array:
-        """Floats that are uniform on [-1, 1]."""
-        word, _ = self.words(jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape), turn)
+        """A matrix of floats that are uniform on [-1, 1]."""
+        rows, columns = (lax.broadcasted_iota(jnp.uint32, shape, axis) for axis in (0, 1))
+        word, _ = self.words(rows * shape[1] + columns, turn)
         return lax.bitcast_convert_type(word, jnp.int32).astype(jnp.float32) * 2.0**-31
 
     def shuffled(self, index: Array, size: int, turn: ArrayLike = 0) -> Array:
@@ -73,11 +86,11 @@ class Stream:
 def below(word: Array, bound: Array, second_word: Array | None = None) -> Array:
     """Scale random words to `range(bound)`, with chances right to 2^-32 (two words: 2^-64)."""
     word, bound = jnp.broadcast_arrays(word, bound.astype(jnp.uint32))
-    scaled = lax.mulhi(word, bound)
+    scaled = _high_product(word, bound)
     if second_word is None:
         return scaled
     fraction = word * bound
-    return scaled + (fraction + lax.mulhi(second_word, bound) < fraction).astype(jnp.uint32)
+    return scaled + (fraction + _high_product(second_word, bound) < fraction).astype(jnp.uint32)
 
 
 def uniform(word: Array) -> Array:

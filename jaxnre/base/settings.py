@@ -57,7 +57,7 @@ class Number:
         )
         if valid and concrete:
             with np.errstate(over="ignore"):
-                valid = self.allows(array) and self.allows(array.astype(dtype))
+                valid = self.allows(array) and (self.integer or self.allows(array.astype(dtype)))
         if not valid:
             sweep = " To sweep over values, use `jax.vmap`." * (array.ndim > self.vector)
             raise InputError(f"`{name}` must be {self.wanted}, got {value!r}.{sweep}")
@@ -90,6 +90,7 @@ def whole_number(least: int, *, static: bool) -> Number:
 
 
 Size = Annotated[int, whole_number(1, static=True)]
+LargeSize = Annotated[int, dataclasses.replace(whole_number(1, static=True), high=2**63)]
 Length = Annotated[int, whole_number(2, static=True)]
 Order = Annotated[ArrayLike, whole_number(1, static=False)]
 Count = Annotated[ArrayLike, whole_number(0, static=False)]

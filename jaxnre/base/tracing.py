@@ -10,6 +10,8 @@ from jax import Array
 from jax.custom_batching import custom_vmap
 from jax.typing import ArrayLike
 
+from jaxnre.base.platforms import platform
+
 T = TypeVar("T")
 
 
@@ -34,9 +36,36 @@ def take(table: Array, rows: ArrayLike) -> Array:
     return table.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
-def add_at(table: Array, rows: ArrayLike, values: ArrayLike) -> Array:
-    """`table.at[rows].add(values)`, where rows out of range, -1 included, are left out."""
+def add_at(table: Array, rows: ArrayLike | tuple[Array, ...], values: ArrayLike) -> Array:
+    """`table.at[rows].add(values)`, where rows out of range, -1 included, are left out.
+
+    The result's bits do not depend on the timing of threads.
+    """
+    if platform().racing_adds and jnp.issubdtype(table.dtype, jnp.floating):
+        rows, values = _merged(table, rows if isinstance(rows, tuple) else (rows,), values)
     return table.at[rows].add(values, mode="drop", wrap_negative_indices=False)
+
+
+def _merged(table: Array, index: tuple[Any, ...], values: Any) -> tuple[tuple[Array, ...], Array]:
+    """Each place once, with its values added in a fixed order. The repeats become -1."""
+    places, line = jnp.stack(jnp.broadcast_arrays(*index), axis=-1), table.shape[len(index) :]
+    values = jnp.broadcast_to(values, places.shape[:-1] + line).astype(table.dtype)
+    places = places.reshape(-1, len(index))
+    order = jnp.lexsort(places.T)
+    places, values = places[order], values.reshape(len(places), *line)[order]
+
+    def extend(left: tuple[Array, Array], right: tuple[Array, Array]) -> tuple[Array, Array]:
+        same = jnp.expand_dims(jnp.all(left[0] == right[0], axis=1), range(1, 1 + len(line)))
+        return right[0], jnp.where(same, left[1], 0) + right[1]
+
+    _, totals = jax.lax.associative_scan(extend, (places, values))
+    last = jnp.diff(places, axis=0, append=-1).any(axis=1)
+    return tuple(jnp.where(last, places.T, -1)), totals
+
+
+def sum_by(rows: Array, values: Array, num_rows: int) -> Array:
+    """The sum of the values that belong to each row."""
+    return add_at(jnp.zeros((num_rows, *values.shape[1:]), values.dtype), rows, values)
 
 
 def set_at(table: Array, rows: ArrayLike, values: ArrayLike) -> Array:

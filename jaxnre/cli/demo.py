@@ -8,9 +8,10 @@ import numpy as np
 from jaxnre import datasets
 from jaxnre.cli.running import key_of, prepare
 from jaxnre.cli.settings import add_method_options
-from jaxnre.cli.terminal import working
+from jaxnre.cli.terminal import interruptible
 from jaxnre.evaluate import node_classification
 from jaxnre.graph import block_model
+from jaxnre.io.progress import progress_bar
 
 
 def configure(parser: argparse.ArgumentParser, method: str) -> None:
@@ -37,6 +38,6 @@ def _run(options: argparse.Namespace) -> None:
     noise = np.random.default_rng(options.seed).normal(size=embedding.vectors.shape)
     baseline = noise.astype(np.float32) / embedding.dim**0.5
     for name, vectors in (embedding.method, embedding.vectors), ("random vectors", baseline):
-        with working("scoring"):
+        with interruptible(), progress_bar("scoring"):
             scores = node_classification(key, vectors, labels)
         print(f"{name}: {scores}", flush=True)

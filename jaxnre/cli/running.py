@@ -13,7 +13,7 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.settings import whole_number
 from jaxnre.cli.reading import labels_at
 from jaxnre.cli.settings import DEFAULT_DIM
-from jaxnre.cli.terminal import say, working
+from jaxnre.cli.terminal import interruptible, say
 from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.graph.compiled import Signature
 from jaxnre.io import load, read_features
@@ -76,6 +76,5 @@ def _for_graph(name: str, value: Any, graph: Graph, options: argparse.Namespace)
 
 def _run(method: str, known: dict[str, Any]) -> Embedding:
     function = METHODS[method].function
-    with working(method) as progress:
-        known = known | {"progress": progress}
+    with interruptible():
         return function(**{x: known[x] for x in Signature(function).parameters if x in known})

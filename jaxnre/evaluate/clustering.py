@@ -12,7 +12,7 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size
-from jaxnre.base.tracing import is_concrete, safe_power
+from jaxnre.base.tracing import is_concrete, safe_power, sum_by
 from jaxnre.evaluate.inputs import as_embedding, scorable_labels, single, usable
 from jaxnre.evaluate.scores import Scores, seed_of
 from jaxnre.graph import Embedding, Graph, compiled
@@ -94,7 +94,7 @@ def _contingency(clusters: Array, labels: Any) -> Array:
     member = membership(labels)
     if jnp.shape(clusters) != member.shape[:1] or member.sum(axis=1).max() != 1:
         raise InputError("Clusters are compared with one class a node at most, and one cluster.")
-    return jax.ops.segment_sum(member.astype("float32"), _numbers(clusters), len(member))
+    return sum_by(_numbers(clusters), jnp.asarray(member, jnp.float32), len(member))
 
 
 def _numbers(clusters: Any) -> Array:
@@ -122,8 +122,7 @@ def _modularity(graph: Graph, clusters: Array) -> Array:
     shares *= safe_power(shares.sum(), -1)
     # Summing by node first keeps float32 from stalling on millions of arcs.
     leaving, arriving = (
-        jax.ops.segment_sum(jax.ops.segment_sum(shares, ends, n), clusters, n)
-        for ends in (sources, graph.targets)
+        sum_by(clusters, sum_by(ends, shares, n), n) for ends in (sources, graph.targets)
     )
     inside = jnp.sum(shares * (clusters[sources] == clusters[graph.targets]))
     return inside - jnp.sum(leaving * arriving)

@@ -10,6 +10,7 @@ import jax
 import numpy as np
 from jax import Array
 
+from jaxnre.base import mesh
 from jaxnre.base.errors import ComputationError
 from jaxnre.base.memory import available_memory
 from jaxnre.base.tracing import ceil_div
@@ -59,8 +60,10 @@ class Fitter:
         for numbers in groups.values():
             dim = max(((self.bound | members[numbers[0]]).get("dim") or 0) // 256, 1)
             room = available_memory() // (2 * _MEMBER_BYTES * dim * graph.num_nodes)
-            limit = chunk_size or min(max(room, 1), _MAX_CHUNK)
+            limit = chunk_size or min(max(room, 1), _MAX_CHUNK * mesh.num_shards())
             size = ceil_div(len(numbers), ceil_div(len(numbers), limit))
+            if size > 1:  # a single member is split by rows instead
+                size = mesh.padded_size(size)
             for start in range(0, len(numbers), size):
                 chunk = numbers[start : start + size]
                 padded = [members[k] for k in chunk + chunk[-1:] * (size - len(chunk))]
@@ -84,10 +87,10 @@ class Fitter:
             arguments = (graph,) if keyless else (key, graph)
             return self.function(*arguments, **self.bound | members[0] | values)
 
-        batch = jax.vmap(run)(traced) if traced else None
+        batch = mesh.on_each(jax.vmap(run), mesh.SPLIT, mesh.SPLIT)(traced) if traced else None
         for k in range(len(members)):
             try:
                 result = run({}) if batch is None else jax.tree.map(lambda x, k=k: x[k], batch)
-                yield as_embedding(result, graph.ids)
+                yield as_embedding(mesh.gathered(result), graph.ids)
             except ComputationError as failure:
                 yield failure

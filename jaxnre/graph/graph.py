@@ -3,7 +3,6 @@
 import dataclasses
 from typing import TYPE_CHECKING, Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
@@ -11,7 +10,16 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_floats
-from jaxnre.base.tracing import add_at, is_concrete, pytree, running_sum, static, take
+from jaxnre.base.tracing import (
+    add_at,
+    is_concrete,
+    pytree,
+    running_sum,
+    set_at,
+    static,
+    sum_by,
+    take,
+)
 from jaxnre.graph.ids import Ids
 from jaxnre.graph.summary import as_html, graph_facts
 
@@ -19,6 +27,8 @@ if TYPE_CHECKING:
     import jraph
     import networkx
     import scipy.sparse
+
+_STRETCH = 2**14
 
 
 @pytree
@@ -100,14 +110,18 @@ class Graph:
         """The total weight that leaves each node."""
         if self.stored_weights is None:
             return jnp.diff(self.offsets).astype(jnp.float32)
-        return jax.ops.segment_sum(self.weights, self.sources, self.num_nodes, True)
+        # A float32 sum stalls at 2^24 terms, so a long row is added up in stretches.
+        sources, arcs = self.sources, jnp.arange(self.capacity, dtype=jnp.int32)
+        stretch, count = sources + arcs // _STRETCH, self.num_nodes + self.capacity // _STRETCH
+        owners = set_at(jnp.full(count, -1, jnp.int32), stretch, sources)
+        return sum_by(owners, sum_by(stretch, self.weights, count), self.num_nodes)
 
     @property
     def total_degrees(self) -> Array:
         """The degrees with direction ignored: if the graph is directed, arcs in and out count."""
         if not self.directed:
             return self.degrees
-        return add_at(self.degrees, self.targets, self.weights)
+        return self.degrees + self.reverse().degrees
 
     @property
     def fingerprint(self) -> Any:

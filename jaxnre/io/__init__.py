@@ -1,7 +1,8 @@
-"""Reading graphs, labels and features, and saving and loading embeddings."""
+"""Reading graphs, labels and features, and saving and loading embeddings; checkpoints."""
 
+from jaxnre.io.checkpoints import Checkpoint
 from jaxnre.io.embeddings import load, save
 from jaxnre.io.graphs import read_graph
 from jaxnre.io.node_data import read_features, read_labels
 
-__all__ = ["load", "read_features", "read_graph", "read_labels", "save"]
+__all__ = ["Checkpoint", "load", "read_features", "read_graph", "read_labels", "save"]

@@ -5,7 +5,10 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import jax
+
 from jaxnre.base.errors import InputError
+from jaxnre.base.mesh import gathered
 from jaxnre.graph import Embedding, Ids
 from jaxnre.io.archive import read_archive, write_archive
 from jaxnre.io.files import PathLike, reading, replacing
@@ -15,11 +18,14 @@ def save(embedding: Embedding, path: PathLike) -> None:
     """Write an embedding in the format that the suffix names. A failed embedding is refused.
 
     `.npz` keeps everything. `.csv` and `.emb` (word2vec text) keep the ids, as strings, and the
-    vectors. The file appears whole or not at all.
+    vectors. The file appears whole or not at all. With several processes, all call this and the
+    first one writes.
     """
     path = Path(path)
     suffix = _suffix(path)
-    embedding.check()
+    embedding = gathered(embedding).check()
+    if jax.process_index():
+        return
     with replacing(path) as file:
         if suffix == ".npz":
             write_archive(embedding, file)

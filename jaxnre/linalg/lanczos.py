@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnre.base import mesh
 from jaxnre.base.bits import Stream
 from jaxnre.base.tracing import ceil_div
 from jaxnre.linalg.chebyshev import Filter
@@ -100,9 +101,9 @@ def lanczos(
     def unfinished(search: _Search) -> Array:
         return ~search.done & (search.restarts < max_restarts) & jnp.isfinite(search.values).all()
 
-    block, zero = jnp.zeros((n, plan.block), jnp.float32), jnp.int32(0)
+    block, zero = mesh.split(jnp.zeros((n, plan.block), jnp.float32)), jnp.int32(0)
     square = jnp.zeros((plan.basis, plan.basis), jnp.float32)
-    basis = jnp.zeros((plan.basis, n), jnp.float32)
+    basis = mesh.split(jnp.zeros((plan.basis, n), jnp.float32), axis=1)
     krylov = _Krylov(basis, square, block, block, square[: plan.block, : plan.block], zero)
     values, never = jnp.zeros(dim, jnp.float32), jnp.full(dim, jnp.nan, jnp.float32)
     start = _Search(

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnre.base import mesh
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_floats
 from jaxnre.base.settings import whole_number
@@ -82,7 +83,7 @@ class Operator(abc.ABC):
         def fill(matrix: Array, start: Array, new: Array) -> Array:
             return lax.dynamic_update_slice_in_dim(matrix, self.columns(start, len(new)), start, 1)
 
-        return over_panels(num_columns, fill, jnp.zeros(self.shape, jnp.float32))
+        return over_panels(num_columns, fill, mesh.split(jnp.zeros(self.shape, jnp.float32)))
 
     @overload
     def __matmul__(self, other: "Operator") -> "Operator": ...

@@ -6,11 +6,13 @@ import jax.numpy as jnp
 from jax import Array
 from jax.typing import ArrayLike
 
+from jaxnre.base.bits import Stream
 from jaxnre.base.errors import Status
-from jaxnre.base.memory import require_floats
+from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Fraction, Order, Size
 from jaxnre.base.tracing import ceil_div, pytree, safe_power
 from jaxnre.graph.compiled import compiled
+from jaxnre.linalg import panels
 from jaxnre.linalg.lanczos import Plan, Which, lanczos, wanted_first
 from jaxnre.linalg.normalize import normalize
 from jaxnre.linalg.operators import Operator, as_operator, dot, square
@@ -18,6 +20,7 @@ from jaxnre.linalg.subspace import iterate, random_block
 
 RANK_CUTOFF = 2e-6  # values below this share of the largest are rounding, and become zero
 _MAX_DIRECT = 512
+_FEWEST_ROWS, _ROWS_PER_COLUMN = 2**14, 32
 
 
 class Eigenpairs(NamedTuple):
@@ -148,10 +151,8 @@ def subspace_svd(
         tolerance: Stop once a product raises the sum of the values by less than this share.
     """
     operator = as_operator(matrix)
-    width = 8 * ceil_div(dim + 8, 8)
-    require_floats(
-        4 * width * sum(operator.shape), f"Finding {dim:,} singular vectors", "Lower `dim`"
-    )
+    width, size = 8 * ceil_div(dim + 8, 8), sum(operator.shape)
+    require_room(lambda k: 4 * (k + 16) * size, "`dim`", dim, f"Finding {dim:,} singular vectors")
     if min(operator.shape) <= max(2 * width, _MAX_DIRECT):
         left, values, right = _direct_svd(operator, dim)
         residuals, settled = 0 * values, jnp.array(True)
@@ -168,6 +169,30 @@ def subspace_svd(
         Status.NOT_CONVERGED.unless(settled), Status.NOT_FINITE.unless(jnp.isfinite(values.sum()))
     )
     return SVD(*_canonical(left, values, right), residuals, status)
+
+
+@compiled
+def tall_panel_svd(
+    key: Array, matrix: Array, dim: Size, *, guess: Array | None = None, tolerance: Fraction = 0.01
+) -> SVD:
+    """`subspace_svd` of `panels`. If they are very tall, random rows decide the right vectors.
+
+    The matrix is then projected on those, so the left vectors are only roughly orthogonal.
+    """
+    n, count = matrix.shape[1], sample_size(len(matrix) * matrix.shape[2])
+    if n <= count:
+        return subspace_svd(key, panels.joined(matrix), dim, guess=guess, tolerance=tolerance)
+    rows = Stream.of(key).shuffled(jnp.arange(count, dtype=jnp.int32), n)
+    sample, guess = panels.joined(matrix[:, rows]), None if guess is None else guess[rows]
+    found = subspace_svd(key, sample, dim, guess=guess, tolerance=tolerance)
+    image = panels.times(matrix, found.right)
+    values = jnp.linalg.norm(image, axis=0)
+    return found._replace(left=image * safe_power(values, -1), values=values)
+
+
+def sample_size(num_columns: int) -> int:
+    """The most rows that `tall_panel_svd` decomposes."""
+    return max(_FEWEST_ROWS, _ROWS_PER_COLUMN * num_columns)
 
 
 def _direct_svd(operator: Operator, dim: int) -> tuple[Array, Array, Array]:
@@ -213,15 +238,18 @@ def _search(
     max_restarts: ArrayLike,
 ) -> tuple[Array, Array, Array]:
     n, plan = operator.shape[0], Plan.of(dim, block_size)
-    require_floats(
-        n * (3 * min(plan.basis, n) + 2 * dim), f"Finding {dim:,} eigenvectors", "Lower `dim`"
-    )
+    require_room(lambda k: search_floats(n, k, block_size), "`dim`", dim, "Finding eigenvectors")
     if _is_small(n, plan):
         values, vectors = jnp.linalg.eigh(operator.dense())
         order = wanted_first(values, which)[:dim]
         values, vectors = _fit_width(values[order], dim), _fit_width(vectors[:, order], dim)
         return values, vectors, jnp.array(True)
     return lanczos(key, operator, dim, which, plan, tolerance, max_restarts)
+
+
+def search_floats(size: int, dim: int, block_size: int = 16) -> int:
+    """The memory that `eigh` needs."""
+    return size * (min(Plan.of(dim, block_size).basis, size) + 3 * dim + 4 * block_size)
 
 
 def _is_small(size: int, plan: Plan) -> bool:

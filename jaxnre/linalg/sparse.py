@@ -12,12 +12,13 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.custom_batching import custom_vmap
 
+from jaxnre.base import mesh
+from jaxnre.base.platforms import platform
 from jaxnre.base.tracing import add_at, ceil_div, pytree, running_sum, static, take
 from jaxnre.graph.compiled import compiled
 from jaxnre.graph.graph import Graph, segment_ids
+from jaxnre.linalg import panels
 from jaxnre.linalg.operators import Operator
-
-_CHUNK_FLOATS = 2**18  # tile sums held at a time
 
 
 class Tiles(NamedTuple):
@@ -33,21 +34,41 @@ def tiles_of(graph: Graph) -> Tiles:
     """Cut the adjacency matrix into at most `n + capacity / width` tiles."""
     mean_degree = graph.capacity / graph.num_nodes
     width = 4 if mean_degree < 6 else 8 if mean_degree < 16 else 16
-    count = (graph.capacity + graph.num_nodes * (width - 1)) // width + 1
+    count = mesh.padded_size((graph.capacity + graph.num_nodes * (width - 1)) // width + 1)
     first_tile = jnp.pad(running_sum(ceil_div(jnp.diff(graph.offsets), width)), (1, 0))
-    rows = segment_ids(first_tile, count)
+    rows = mesh.split(segment_ids(first_tile, count))
     first_arc = take(graph.offsets, rows) + (jnp.arange(count) - take(first_tile, rows)) * width
     arcs = first_arc[:, None] + jnp.arange(width)
     live = arcs < take(graph.offsets, rows + 1)[:, None]
     # Padding repeats the tile's first column, which is in cache already.
     columns = take(graph.targets, jnp.where(live, arcs, first_arc[:, None]))
     weights = jnp.where(live, take(graph.weights, arcs) if graph.weighted else 1, 0)
-    return Tiles(jnp.where(live[:, 0], rows, -1), columns, weights.astype(jnp.float32))
+    rows = jnp.where(live[:, 0], rows, -1)
+    return Tiles(*map(mesh.split, (rows, columns, weights.astype(jnp.float32))))
 
 
 def _multiply(tiles: Tiles, block: Array) -> Array:
+    """Among D devices, each takes its own tiles times one D-th of the columns at a time."""
+    if mesh.num_shards() == 1:
+        return _multiply_here(tiles, block)
+    num_panels = min(mesh.num_shards(), max(block.shape[1], 1))
+
+    def part(tiles: Tiles, own_rows: Array) -> Array:
+        def multiply_panel(panel: Array) -> Array:
+            image = _multiply_here(tiles, lax.all_gather(panel, mesh.AXIS, tiled=True))
+            return lax.psum_scatter(image, mesh.AXIS, tiled=True)
+
+        width = ceil_div(own_rows.shape[1], num_panels)
+        images = lax.map(multiply_panel, panels.split(own_rows, width))
+        return panels.joined(images)[:, : own_rows.shape[1]]
+
+    tiles = Tiles(*map(mesh.padded, tiles, (-1, 0, 0)))  # they may have been cut outside the mesh
+    return mesh.on_each(part, mesh.SPLIT, mesh.SPLIT)(tiles, mesh.padded(block))[: len(block)]
+
+
+def _multiply_here(tiles: Tiles, block: Array) -> Array:
     count, width = tiles.columns.shape
-    num_chunks = ceil_div(count, max(_CHUNK_FLOATS // max(block.shape[1], 1), 256))
+    num_chunks = ceil_div(count, max(platform().tile_floats // max(block.shape[1], 1), 256))
     size = ceil_div(count, num_chunks)
 
     def add_chunk(chunk: Array | int, result: Array) -> Array:
@@ -58,9 +79,10 @@ def _multiply(tiles: Tiles, block: Array) -> Array:
         return add_at(result, rows, sums)
 
     result = jnp.zeros_like(block)
-    return (
-        add_chunk(0, result) if num_chunks == 1 else lax.fori_loop(0, num_chunks, add_chunk, result)
-    )
+    if num_chunks == 1:
+        return add_chunk(0, result)
+    used = ceil_div(jnp.sum(tiles.rows >= 0, dtype=jnp.int32), size)  # the empty tiles come last
+    return lax.fori_loop(0, used, add_chunk, result)
 
 
 _product = custom_vmap(_multiply)

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnre.base import mesh
 from jaxnre.base.bits import Stream
 from jaxnre.base.tracing import safe_power
 from jaxnre.linalg import panels
@@ -49,7 +50,7 @@ def iterate(
 
     width = start.shape[1]
     zeros, square = jnp.zeros(width, jnp.float32), jnp.zeros((width, width), jnp.float32)
-    source = jnp.zeros((matrix.shape[1], width), jnp.float32)
+    source = mesh.split(jnp.zeros((matrix.shape[1], width), jnp.float32))
     state = Subspace(start, zeros, source, square, zeros, jnp.float32(1), jnp.int32(0))
     return lax.while_loop(lambda s: (s.growth > tolerance) & (s.turns < _MAX_TURNS), turn, state)
 
@@ -87,7 +88,7 @@ def positive_eigenpairs(
 
 def random_block(key: Array, size: int, width: int) -> Array:
     """Random columns of about length 1."""
-    return Stream.of(key).noise((size, width)) * (3 / size) ** 0.5
+    return mesh.split(Stream.of(key).noise((size, width))) * (3 / size) ** 0.5
 
 
 def _growth(before: Array, after: Array) -> Array:

@@ -12,10 +12,14 @@ import numpy as np
 from jax import Array
 
 from jaxnre.base.errors import InputError, Status
+from jaxnre.base.mesh import split_result
 from jaxnre.base.settings import Number
 from jaxnre.base.tracing import is_concrete
 from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.compiled import Signature, without_ids
+from jaxnre.io.checkpoints import Checkpoint
+from jaxnre.io.progress import progress_bar
+from jaxnre.training.tables import HOOKS, NO_TRACED_CHECKPOINT
 
 P = ParamSpec("P")
 Recipe = Callable[P, Embedding]
@@ -68,6 +72,9 @@ def method(
                 status = jnp.where(
                     arguments[order] > arguments["max_order"], Status.BAD_SETTING, status
                 )
+            if not staged:
+                vectors, context = jax.tree.map(split_result, (result.vectors, result.context))
+                result = dataclasses.replace(result, vectors=vectors, context=context)
             return dataclasses.replace(result, status=status)
 
         core.__name__ = recipe.__name__
@@ -79,16 +86,18 @@ def method(
             graph = arguments["graph"]
             for name in signature.embeddings:
                 arguments[name] = _aligned(name, arguments[name], graph)
+            if arguments.get("checkpoint") is not None:
+                arguments["checkpoint"] = _checkpoint(signature.name, arguments)
             prepared = arguments.get("roles") is not None  # from which graph, nothing says
-            if prepare:
-                arguments |= prepare(arguments)
             if order:
                 arguments["max_order"] = _bound(order, arguments, needs_bound)
+            if prepare:
+                arguments |= prepare(arguments)
             if undirected and graph.directed:
                 message = f"{signature.name} ignores direction: it uses A + A^T."
                 warnings.warn(message, DirectionDropped, stacklevel=2)
             result = dataclasses.replace(
-                run(**without_ids(arguments)),
+                _watched(signature.name, run, without_ids(arguments)),
                 ids=graph.ids,
                 method=signature.name,
                 traced_settings={name: arguments[name] for name in traced},
@@ -101,6 +110,25 @@ def method(
         return call
 
     return decorate
+
+
+def _watched(name: str, run: Callable[..., Embedding], arguments: dict[str, Any]) -> Embedding:
+    """Run a recipe to its end under a progress bar, unless it is traced or has its own hook."""
+    if arguments.get("progress") or not is_concrete(arguments):
+        return run(**arguments)
+    with progress_bar(name) as report:
+        hook = {"progress": report} if "progress" in arguments else {}
+        return jax.block_until_ready(run(**arguments | hook))
+
+
+def _checkpoint(name: str, arguments: dict[str, Any]) -> Checkpoint:
+    """The call's checkpoint, which knows the call by its settings rather than by its sampler."""
+    if not is_concrete(arguments):
+        raise InputError(NO_TRACED_CHECKPOINT)
+    given = arguments["checkpoint"]
+    settings = {k: v for k, v in without_ids(arguments).items() if k not in HOOKS}
+    checkpoint = given if isinstance(given, Checkpoint) else Checkpoint(given)
+    return checkpoint.of({"method": name} | settings)
 
 
 @functools.partial(jax.jit, static_argnames="signed")

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxnre.base.errors import InputError
-from jaxnre.base.memory import require_floats
+from jaxnre.base.mesh import split, split_result
 from jaxnre.graph import Embedding, Graph
 from jaxnre.linalg import SVD
 
@@ -20,20 +20,10 @@ def share_width(dim: int, num_scales: int) -> tuple[int, ...]:
     return tuple(dim // num_scales + (k < dim % num_scales) for k in range(num_scales))
 
 
-def require_dense(graph: Graph, count: int, name: str) -> None:
-    """Refuse a graph for which `count` dense n x n matrices do not fit in memory."""
-    n = graph.num_nodes
-    require_floats(
-        (count + 0.1) * n * n,
-        f"{name} is dense by definition, and on {n:,} nodes it",
-        "Use `embed`, `arope` or `deepwalk`, whose memory is linear",
-    )
-
-
 def from_svd(graph: Graph, factorization: SVD) -> Embedding:
     """`U S^1/2` as the vectors and `V S^1/2` as their context."""
     linked = (graph.total_degrees > 0)[:, None]  # the other rows hold only rounding
-    vectors, context = (factor * linked for factor in factorization.factors())
+    vectors, context = (split_result(factor * linked) for factor in factorization.factors())
     return Embedding(vectors, graph.ids, context, factorization.status)
 
 
@@ -42,7 +32,7 @@ def join_scales(scales: Sequence[Embedding]) -> Embedding:
     """Separately trained scales side by side. Their losses are averaged."""
     return dataclasses.replace(
         scales[0],
-        vectors=jnp.hstack([scale.vectors for scale in scales]),
+        vectors=split_result(jnp.hstack([split(scale.vectors) for scale in scales])),
         context=None,
         status=jnp.array([scale.status for scale in scales]).max(),
         losses=jnp.array([scale.losses for scale in scales]).mean(axis=0),
@@ -50,6 +40,10 @@ def join_scales(scales: Sequence[Embedding]) -> Embedding:
     )
 
 
-def part_of(progress: Any, part: int, num_parts: int) -> Any:
-    """A progress hook for one of several runs of equal length."""
-    return progress and (lambda done, total: progress(part * total + done, num_parts * total))
+def part_of(progress: Any, checkpoint: Any, part: int, num_parts: int) -> dict[str, Any]:
+    """The hooks of `fit_tables` for one of several runs of equal length."""
+
+    def report(done: int, total: int) -> None:
+        progress(part * total + done, num_parts * total)
+
+    return {"progress": progress and report, "checkpoint": checkpoint and checkpoint.part(part)}

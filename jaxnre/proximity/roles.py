@@ -7,20 +7,18 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxnre.base.bits import Stream
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Positive, Share, Size
-from jaxnre.base.tracing import ceil_div, is_concrete, safe_power, take
+from jaxnre.base.tracing import is_concrete, safe_power, take
 from jaxnre.graph import Graph, compiled, from_arcs
 from jaxnre.graph.compiled import checked
 from jaxnre.linalg import Dense, Operator, dot
+from jaxnre.proximity.nearest import nearest
 
 _DECAY = 0.3  # of the similarity, per typical length of a row of features
 _EXPLAINED = 1e-4  # a node whose similarity to itself lacks less than this is no landmark
 _GOLDEN = (5**0.5 - 1) / 2
 _SHARPNESS = 12.0
-_BLOCK_FLOATS = 2**21
-_ROUNDING, _TIE = 2e-6, 1e-4  # squared distances this close, absolutely or relatively, draw lots
 
 
 @checked
@@ -115,7 +113,8 @@ def role_layer(key: Array, roles: ArrayLike, num_neighbours: Size = 10) -> Graph
     """A directed graph from each node to the others that are nearest in role.
 
     Near similarities are all close to 1, so a weight is `exp(-12 * (distance / widest) ** 2)`,
-    where `widest` is the node's largest. All pairs are compared, a block of rows at a time.
+    where `widest` is the node's largest. Above 4,096 nodes the search is approximate: see
+    `nearest`.
 
     Args:
         key: Breaks ties, which are common, anew for each node.
@@ -127,19 +126,9 @@ def role_layer(key: Array, roles: ArrayLike, num_neighbours: Size = 10) -> Graph
 
 @compiled
 def _role_layer(key: Array, points: Array, num_neighbours: Size) -> Graph:
-    n, stream = len(points), Stream.of(key)
-    nodes, count = jnp.arange(n, dtype=jnp.int32), min(num_neighbours, n)
-    size, squares = min(max(_BLOCK_FLOATS // n, 16), n), jnp.sum(points**2, axis=1)
-
-    def nearest(rows: Array) -> tuple[Array, Array]:
-        own, own_squares = take(points, rows), take(squares, rows)[:, None]
-        gaps = own_squares + squares - 2 * dot(own, points.T)
-        gaps += (_ROUNDING * (1 + own_squares) + _TIE * gaps) * stream.noise(gaps.shape, rows[0])
-        _, chosen = lax.top_k(jnp.where(rows[:, None] == nodes, -jnp.inf, -gaps), count)
-        gaps = jnp.sum((take(points, chosen) - own[:, None]) ** 2, axis=2)
-        widest = gaps.max(axis=1, keepdims=True) + 1e-4
-        return chosen, jnp.exp(-_SHARPNESS * gaps / widest) * (chosen != rows[:, None])
-
-    blocks = jnp.minimum(jnp.arange(ceil_div(n, size) * size), n - 1).reshape(-1, size)
-    targets, weights = (x.ravel()[: n * count] for x in lax.map(nearest, blocks))
-    return from_arcs(jnp.repeat(nodes, count), targets, weights, n)
+    n = len(points)
+    nodes, chosen = jnp.arange(n, dtype=jnp.int32), nearest(key, points, min(num_neighbours, n))
+    gaps = lax.map(lambda rows: jnp.sum((take(points, rows) - points) ** 2, axis=1), chosen.T).T
+    widest = gaps.max(axis=1, keepdims=True) + 1e-4
+    weights = jnp.exp(-_SHARPNESS * gaps / widest) * (chosen != nodes[:, None])
+    return from_arcs(jnp.repeat(nodes, chosen.shape[1]), chosen.ravel(), weights.ravel(), n)

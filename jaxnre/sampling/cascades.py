@@ -7,7 +7,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxnre.base.bits import Stream
-from jaxnre.base.memory import require_floats
+from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Chances, Horizon, Rates, Size
 from jaxnre.base.tracing import pytree, static
 from jaxnre.graph import Graph, compiled
@@ -65,7 +65,12 @@ def _cascades(
     horizon: Horizon | None,
     max_size: Size,
 ) -> Cascades:
-    require_floats(4 * len(sources) * max_size, "Holding these cascades", "Use fewer sources")
+    require_room(
+        lambda count: 4 * count * max_size,
+        "the number of sources",
+        len(sources),
+        "Holding the cascades",
+    )
     epidemic = Epidemic.of(graph, infection_rate, recovery_rate, probability, horizon)
     return _sample(Stream.of(key), Contacts.of(graph, epidemic), sources, max_size)
 

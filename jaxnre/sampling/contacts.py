@@ -20,14 +20,15 @@ import numpy as np
 from jax import Array, lax
 from jax.custom_batching import sequential_vmap
 
+from jaxnre.base import mesh
 from jaxnre.base.bits import Stream, below, exponentials
+from jaxnre.base.platforms import platform
 from jaxnre.base.tracing import ceil_div, pytree, running_sum, safe_power, set_at, take
 from jaxnre.graph import Graph
 from jaxnre.sampling.arcs import ArcTable, tickets
 from jaxnre.sampling.epidemic import Epidemic
 
-_MAX_LANES = 2064  # not a power of two, or a lane's slots would share one cache set
-_MAX_CELLS = 2**18  # slots over all lanes
+_LANE_SLOTS = 127  # cascades longer than this get fewer lanes
 _MAX_UNROLLED = 80
 _REFILL_TURNS = 3  # a refill takes about as long as this many events
 
@@ -114,13 +115,15 @@ class _Lanes(NamedTuple):
 def spread(stream: Stream, contacts: Contacts, sources: Array, size: int) -> tuple[Array, Array]:
     """The times and the rows of the first `size` infections from each source."""
     # The members of a sweep take turns, in the memory of one.
-    return sequential_vmap(functools.partial(_spread, size=size))(stream, contacts, sources)
+    in_turn = sequential_vmap(functools.partial(_spread, size=size))
+    return mesh.by_start(in_turn, stream, sources, contacts)
 
 
-def _spread(stream: Stream, contacts: Contacts, sources: Array, size: int) -> tuple[Array, Array]:
+def _spread(stream: Stream, sources: Array, contacts: Contacts, size: int) -> tuple[Array, Array]:
     count, num_groups = len(sources), ceil_div(size, _MAX_UNROLLED)
     num_slots = ceil_div(size, num_groups) * num_groups
-    num_lanes = min(_MAX_CELLS // size // 32 * 32 + 16, _MAX_LANES, count)
+    most = platform().cascades
+    num_lanes = min(most * _LANE_SLOTS // size // 32 * 32 + 16, most, count)
     lane = jnp.arange(num_lanes, dtype=jnp.int32)
 
     def shift(state: tuple[_Lanes, Array, list[Array]]) -> tuple[_Lanes, Array, list[Array]]:

@@ -4,8 +4,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnre.base import mesh
 from jaxnre.base.bits import Stream, below
-from jaxnre.base.settings import Real, Size
+from jaxnre.base.settings import LargeSize, Real, Size
 from jaxnre.base.tracing import pytree, running_sum, safe_power, static
 from jaxnre.graph import Graph, compiled
 from jaxnre.sampling.arcs import ArcTable, search, tickets
@@ -41,12 +42,13 @@ class EdgeSampler:
 
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
         """The arcs with these indices in the corpus."""
+        indices = mesh.split(indices)
         sources = _draw(self.source_tickets, *stream.words(indices, 0))
         return jnp.stack([sources, self.arcs.step(sources, *stream.words(indices, 1))], axis=1)
 
 
 @compiled
-def edge_sampler(graph: Graph, *, num_samples: Size) -> EdgeSampler:
+def edge_sampler(graph: Graph, *, num_samples: LargeSize) -> EdgeSampler:
     """A corpus of random arcs, made as training consumes it."""
     by_degree = _ticket_ends(graph.degrees) if graph.weighted else graph.offsets[1:]
     return EdgeSampler(ArcTable.of(graph), by_degree.astype("uint32"), graph.num_nodes, num_samples)
@@ -76,4 +78,4 @@ def negatives(
     """
     counts = graph.total_degrees if isinstance(graph, Graph) else jnp.asarray(graph, jnp.float32)
     ticket_ends = _ticket_ends(safe_power(counts, power))
-    return _draw(ticket_ends, *Stream.of(key).words(jnp.arange(num_samples)))
+    return _draw(ticket_ends, *Stream.of(key).words(mesh.split(jnp.arange(num_samples))))

@@ -16,7 +16,7 @@ from jaxnre.graph import Graph, Ids, compiled
 from jaxnre.graph.labels import training_labels
 from jaxnre.proximity import guided
 from jaxnre.sampling.arcs import ArcTable
-from jaxnre.sampling.walks import WalkSampler, checked_rows, first_order_walks
+from jaxnre.sampling.walks import WalkSampler, checked_rows, walks_from
 
 
 @pytree
@@ -118,7 +118,7 @@ def cross_layer_walks(
 @compiled
 def _walks(key: Array, sampler: WalkSampler, starts: Array) -> Array:
     starts = jnp.where((starts >= 0) & (starts < sampler.num_nodes), starts, -1)
-    return first_order_walks(Stream.of(key), sampler.arcs, starts, sampler.length)
+    return walks_from(Stream.of(key), sampler.arcs, None, starts, sampler.length)
 
 
 def cross_layer_sampler(

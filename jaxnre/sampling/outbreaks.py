@@ -1,12 +1,15 @@
 """Whole outbreaks, as shortest paths under random delays."""
 
+import functools
+
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.custom_batching import sequential_vmap
 from jax.typing import ArrayLike
 
+from jaxnre.base import mesh
 from jaxnre.base.bits import Stream, exponentials
-from jaxnre.base.memory import require_floats
+from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Chances, Horizon, Rates, Size
 from jaxnre.base.tracing import ceil_div, take
 from jaxnre.graph import Graph, compiled
@@ -75,12 +78,15 @@ def _infection_times(
     horizon: Horizon | None,
     max_size: Size | None,
 ) -> Array:
-    require_floats(2 * len(sources) * graph.num_nodes, "Holding these times", "Use fewer sources")
+    n = graph.num_nodes
+    require_room(
+        lambda count: 2 * count * n, "the number of sources", len(sources), "Holding the times"
+    )
     epidemic = Epidemic.of(graph, infection_rate, recovery_rate, probability, horizon)
-    if max_size is None or max_size >= graph.num_nodes:
+    if max_size is None or max_size >= n:
         return outbreaks(Stream.of(key), graph, epidemic, sources, None)[0]
     times, nodes = outbreaks(Stream.of(key), graph, epidemic, sources, max_size)
-    spared = jnp.full((len(sources), graph.num_nodes), jnp.inf, jnp.float32)
+    spared = jnp.full((len(sources), n), jnp.inf, jnp.float32)
     return spared.at[jnp.arange(len(sources))[:, None], nodes].min(times)
 
 
@@ -88,6 +94,12 @@ def outbreaks(
     stream: Stream, graph: Graph, epidemic: Epidemic, sources: Array, size: int | None
 ) -> tuple[Array, ...]:
     """Every node's time or, with a `size`, the times and the rows of the first nodes infected."""
+    return mesh.by_start(functools.partial(_outbreaks, size=size), stream, sources, graph, epidemic)
+
+
+def _outbreaks(
+    stream: Stream, sources: Array, graph: Graph, epidemic: Epidemic, size: int | None
+) -> tuple[Array, ...]:
     n, count, tiles = graph.num_nodes, len(sources), tiles_of(graph.reverse())
     lanes = max(min(_MAX_DELAYS // tiles.columns.size, _MAX_LANES, count), 1)
 
@@ -109,7 +121,7 @@ def outbreaks(
         return tuple(x.reshape(-1, x.shape[2])[:count] for x in lax.map(batch, runs))
 
     # The members of a sweep take turns, in the memory of one.
-    return sequential_vmap(run)(stream, tiles, epidemic, sources)
+    return sequential_vmap(run)(stream.fork(0), tiles, epidemic, sources)
 
 
 def delays(

@@ -14,12 +14,13 @@ from jax import Array, lax
 from jax.typing import ArrayLike
 
 from jaxnre.base.bits import Stream, below
+from jaxnre.base.platforms import platform
 from jaxnre.base.tracing import set_at, take
 from jaxnre.graph import Graph
 from jaxnre.sampling.arcs import ArcTable
 
 _WALKS_PER_LANE = 8
-_MIN_LANES, _MAX_LANES = 2**10, 2**14
+_MIN_LANES = 2**10
 
 
 class Bias(NamedTuple):
@@ -60,7 +61,7 @@ def second_order_walks(
 ) -> Array:
     """One walk from each start, with -1 after a dead end."""
     count = len(starts)
-    num_lanes = min(max(count // _WALKS_PER_LANE, _MIN_LANES), _MAX_LANES, count)
+    num_lanes = min(max(count // _WALKS_PER_LANE, _MIN_LANES), platform().lanes, count)
     lane = jnp.arange(num_lanes, dtype=jnp.int32)
     near, far = jnp.minimum(bias.q, 1), jnp.minimum(1 / bias.q, 1)  # biases over the largest
     back = near / bias.p

@@ -1,5 +1,6 @@
 """Random walks."""
 
+import functools
 from typing import Protocol
 
 import jax.numpy as jnp
@@ -7,16 +8,16 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnre.base import mesh
 from jaxnre.base.bits import Stream
 from jaxnre.base.errors import InputError
-from jaxnre.base.memory import require_floats
+from jaxnre.base.memory import require_room
+from jaxnre.base.platforms import platform
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import ceil_div, is_concrete, pytree, static, take
 from jaxnre.graph import Graph, compiled
 from jaxnre.sampling.arcs import ArcTable
 from jaxnre.sampling.second_order import Bias, second_order_walks
-
-_WALKERS = 2**15  # that advance together
 
 
 class Steps(Protocol):
@@ -34,7 +35,7 @@ def first_order_walks(stream: Stream, arcs: Steps, starts: Array, walk_length: i
     count = len(starts)
     if count == 0:
         return jnp.zeros((0, walk_length), jnp.int32)
-    num_groups = ceil_div(count, _WALKERS)
+    num_groups = ceil_div(count, platform().walkers)
     size = min(16 * ceil_div(count, 16 * num_groups), count)  # whole vector registers
 
     def walk_group(group: Array, walks: Array) -> Array:
@@ -50,7 +51,12 @@ def first_order_walks(stream: Stream, arcs: Steps, starts: Array, walk_length: i
     return lax.fori_loop(0, num_groups, walk_group, jnp.zeros((count, walk_length), jnp.int32))
 
 
-def _walk(stream: Stream, arcs: Steps, bias: Bias | None, starts: Array, length: int) -> Array:
+def walks_from(stream: Stream, arcs: Steps, bias: Bias | None, starts: Array, length: int) -> Array:
+    """One walk from each start, of the second order if there is a bias."""
+    return mesh.by_start(functools.partial(_walk, length=length), stream, starts, arcs, bias)
+
+
+def _walk(stream: Stream, starts: Array, arcs: Steps, bias: Bias | None, length: int) -> Array:
     if bias is None or not isinstance(arcs, ArcTable) or len(starts) == 0:
         return first_order_walks(stream, arcs, starts, length)
     return lax.cond(
@@ -101,10 +107,15 @@ def walks(
 def _walks(
     key: Array, graph: Graph, starts: Array, walk_length: Size, p: Positive, q: Positive
 ) -> Array:
-    require_floats(3 * len(starts) * walk_length, "Holding these walks", "Ask for fewer at a time")
+    require_room(
+        lambda count: 3 * count * walk_length,
+        "the number of starts",
+        len(starts),
+        "Holding the walks",
+    )
     arcs = ArcTable.of(graph)
     starts = jnp.where((starts >= 0) & (starts < graph.num_nodes), starts, -1)
-    return _walk(Stream.of(key), arcs, Bias.of(graph, arcs, p, q), starts, walk_length)
+    return walks_from(Stream.of(key), arcs, Bias.of(graph, arcs, p, q), starts, walk_length)
 
 
 def checked_rows(graph: Graph, rows: ArrayLike, name: str) -> Array:
@@ -146,7 +157,7 @@ class WalkSampler:
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
         """The walks with these indices in the corpus. `turn` differs between calls."""
         starts = shuffled_starts(stream, indices, self.num_nodes)
-        return _walk(stream.fork(turn), self.arcs, self.bias, starts, self.length)
+        return walks_from(stream.fork(turn), self.arcs, self.bias, starts, self.length)
 
 
 @compiled

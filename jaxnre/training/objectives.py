@@ -21,6 +21,7 @@ from jax import Array
 
 from jaxnre.base.bits import Stream, below
 from jaxnre.base.errors import InputError
+from jaxnre.base.mesh import read_rows, split
 from jaxnre.base.settings import Length, Positive, Size
 from jaxnre.base.tracing import ceil_div, pytree, running_sum, safe_power, static, take
 from jaxnre.graph.compiled import checked
@@ -180,10 +181,13 @@ class Objective:
             batch: One batch.
         """
         slots, shared, block = batch.slots, batch.shared, self.block_size
-        u = take(inputs, slots.inputs.reshape(-1, block)).reshape(len(slots.inputs), -1)
-        v = take(outputs, slots.outputs.reshape(-1, block)).reshape(u.shape)
-        shared_u = jnp.sum(take(inputs, batch.shared_inputs) * batch.shared_pooling[..., None], 1)
-        shared_v = take(outputs, shared.outputs)
+        u, v = (
+            split(read_rows(table, rows.reshape(-1, block))).reshape(len(rows), -1)
+            for table, rows in ((inputs, slots.inputs), (outputs, slots.outputs))
+        )
+        windows = read_rows(inputs, batch.shared_inputs)
+        shared_u = jnp.sum(windows * batch.shared_pooling[..., None], 1)
+        shared_v = read_rows(outputs, shared.outputs)
         weights = _in_sequence(np.tile(self.weights, (len(u) // block, 1)), slots)
         if self.pooled:
             pooling = weights * safe_power(slots.positives, -1)[:, None]

@@ -1,7 +1,9 @@
 """The training loop for embedding tables."""
 
 import functools
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, Protocol
 
 import jax
@@ -11,9 +13,11 @@ import optax
 from jax import Array, lax
 from jax.typing import ArrayLike
 
+from jaxnre.base import mesh
 from jaxnre.base.bits import Stream
 from jaxnre.base.errors import InputError, Status
-from jaxnre.base.memory import require_floats
+from jaxnre.base.memory import require_room
+from jaxnre.base.platforms import platform
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import (
     add_at,
@@ -31,11 +35,14 @@ from jaxnre.training.objectives import Objective, Slots
 from jaxnre.training.updates import Optimizer, is_elementwise, update_rows
 
 Progress = Callable[[int, int], object]
+HOOKS = "progress", "checkpoint"  # the arguments that do not change a result
+NO_TRACED_CHECKPOINT = (
+    "Checkpoints cannot be kept under `jit`, `vmap` or a sweep. Make plain calls, each with a "
+    "folder of its own."
+)
 
-_MAX_SEQUENCES = 2**31 - 2**20
-_MAX_ROUND_TOKENS = 2**19
+_ERA = 2**30  # a corpus of more sequences starts over with new random bits, to stay within int32
 _MIN_ROUNDS = 16
-_MAX_STEP_TOKENS = 2**10
 _NODES_PER_STEP_TOKEN = 8
 _ADAPTIVE_RATE = 0.01
 _SPREAD = 0.26  # starting vectors of length 0.15; shorter ones take long to leave zero
@@ -117,7 +124,7 @@ class Trainer:
     @property
     def round_size(self) -> int:
         """Sequences per round."""
-        largest = max(_MAX_ROUND_TOKENS // self.sampler.length, 16)
+        largest = max(platform().round_tokens // self.sampler.length, 16)
         num_rounds = max(ceil_div(self.sampler.num_sequences, largest), _MIN_ROUNDS)
         size = ceil_div(self.sampler.num_sequences, num_rounds)
         return int(16 * ceil_div(size, 16))  # whole vector registers
@@ -130,7 +137,7 @@ class Trainer:
     @property
     def blocks_per_step(self) -> int:
         """The batch size, chosen so that a step touches a small share of the rows."""
-        tokens = min(self.sampler.num_nodes // _NODES_PER_STEP_TOKEN, _MAX_STEP_TOKENS)
+        tokens = min(self.sampler.num_nodes // _NODES_PER_STEP_TOKEN, platform().step_tokens)
         blocks = max(tokens // self.objective.block_size, 1)
         return blocks if blocks < 8 else 8 * round(blocks / 8)  # whole vector registers
 
@@ -140,7 +147,10 @@ class Trainer:
     ) -> State:
         """Small random inputs and zero outputs, or the vectors and context of `init`."""
         n = self.sampler.num_nodes
-        require_floats(4 * n * dim, f"Training {n:,} vectors of width {dim:,}", "Lower `dim`")
+        probe = jax.eval_shape(self.optimizer(self.rate).init, jnp.zeros((2, 2)))
+        moments = sum(leaf.ndim == 2 for leaf in jax.tree.leaves(probe))
+        copies = (2 - tied) * (2 + moments)  # the result is one
+        require_room(lambda d: n * (copies * d + 4), "`dim`", dim, f"Training {n:,} vectors")
         if init is not None and init.vectors.shape != (n, dim):
             raise InputError(
                 f"`init` must have shape {(n, dim)}, got {init.vectors.shape}. Set `dim`."
@@ -152,19 +162,15 @@ class Trainer:
         )
         outputs = 0 * inputs if init is None or init.context is None else init.context
         zeros = jnp.zeros(n, jnp.float32)
-        tables = tuple(
-            Table(vectors, self.optimizer(self.rate).init(vectors), zeros)
-            for vectors in (inputs.astype("float32"), outputs.astype("float32"))[: 2 - tied]
-        )
+        sides = (mesh.padded(x.astype("float32")) for x in (inputs, outputs)[: 2 - tied])
+        tables = tuple(Table(x, self.optimizer(self.rate).init(x), zeros) for x in sides)
         losses = jnp.zeros(self.num_rounds, jnp.float32)
-        return State(tables, zeros.astype(jnp.uint32), losses, jnp.int32(0))
+        return _placed(State(tables, zeros.astype(jnp.uint32), losses, jnp.int32(0)))
 
     def step(self, key: Array, state: State) -> State:
         """One round. Pass the same key every time."""
-        sampler, objective, stream = self.sampler, self.objective, Stream.of(key)
-        indices = state.round * self.round_size + jnp.arange(self.round_size, dtype=jnp.int32)
-        sequences = sampler.sample(stream, state.round, indices)
-        sequences = jnp.where((indices < sampler.num_sequences)[:, None], sequences, -1)
+        objective, stream = self.objective, Stream.of(key)
+        sequences = self._sample(stream, state.round)
         counts = add_at(state.counts, objective.tokens(sequences)[1].ravel(), np.uint32(1))
         batches = objective.batches(
             stream.fork(~state.round), sequences, counts, self.blocks_per_step
@@ -185,7 +191,18 @@ class Trainer:
             0, sweep_max(batches.num_used), descend, (state.tables, tally)
         )
         loss = tally[0] * safe_power(tally[1], -1)
-        return State(tables, counts, state.losses.at[state.round].set(loss), state.round + 1)
+        losses = state.losses.at[state.round].set(loss)
+        return _placed(State(tables, counts, losses, state.round + 1))
+
+    def _sample(self, stream: Stream, turn: Array) -> Array:
+        """A round's sequences. Those past the end of the corpus are empty."""
+        size, total = self.round_size, self.sampler.num_sequences
+        places, rounds_per_era = jnp.arange(size, dtype=jnp.int32), _ERA // size
+        if total > _ERA:
+            stream = stream.fork(turn // rounds_per_era)
+        sequences = self.sampler.sample(stream, turn, turn % rounds_per_era * size + places)
+        used = (turn < total // size) | (places < total % size)
+        return mesh.whole(jnp.where(used[:, None], sequences, -1))
 
     def _update(self, tables: Tables, slots: Slots, gradients: Any, decay: Array) -> Tables:
         sides = (slots.inputs, slots.outputs), gradients, self.objective.loads(slots)
@@ -213,15 +230,37 @@ class Trainer:
     @jax.jit
     def result(self, state: State) -> Embedding:
         """The tables and the losses. A loss twice that of untrained tables counts as divergence."""
-        vectors, *context = (table.vectors for table in state.tables)
+        n = self.sampler.num_nodes
+        vectors, *context = (mesh.split_result(table.vectors[:n]) for table in state.tables)
         untrained = np.log(2) * (1 + self.objective.num_negatives)
         sound = state.losses[-2:].min() <= 2 * untrained
         for table in state.tables:
             sound &= jnp.isfinite(table.vectors.sum())
-        ids = Ids(range(len(vectors)))
+        ids = Ids(range(n))
         status = Status.DIVERGED.unless(sound)
         return Embedding(vectors, ids, context[0] if context else None, status, state.losses)
 
+
+def _placed(state: State) -> State:
+    """Within `sharded`, what has a table's shape is split by rows, and the rest is whole."""
+    shape = state.tables[0].vectors.shape
+    return jax.tree.map(lambda x: mesh.split(x) if x.shape == shape else mesh.whole(x), state)
+
+
+class Checkpoints(Protocol):
+    """Where the state is kept between runs. `jaxnre.Checkpoint` keeps it in a folder."""
+
+    def of(self, arguments: Mapping[str, Any]) -> "Checkpoints":
+        """Those of a call with these arguments."""
+
+    def part(self, number: int) -> "Checkpoints":
+        """Those of one of a call's several runs of training."""
+
+    def resumed(self, fresh: State) -> AbstractContextManager[tuple[State, Callable[..., object]]]:
+        """The state to go on from, and a function to call with the state after every round."""
+
+
+Folder = Checkpoints | str | os.PathLike[str]
 
 _step_in_place = jax.jit(Trainer.step, donate_argnums=2)
 
@@ -243,6 +282,7 @@ def fit_tables(
     tied: bool = False,
     init: Embedding | None = None,
     progress: Progress | None = None,
+    checkpoint: Folder | None = None,
 ) -> Embedding:
     """Train an input and an output table on a sampler's corpus. A step costs the rows it touches.
 
@@ -259,22 +299,27 @@ def fit_tables(
         tied: Whether one table serves as both inputs and outputs.
         init: A warm start, with the graph's row order. It is not modified.
         progress: Called with the rounds done and the rounds in all. Ignored under `jit`.
+        checkpoint: A `jaxnre.Checkpoint`, to resume from and to save into. Methods also take its
+            folder.
 
     Returns:
         The inputs as `vectors`, the outputs as `context`, the losses, and a status to `check()`.
     """
-    if sampler.num_sequences > _MAX_SEQUENCES:
-        raise InputError(
-            f"Training takes at most {_MAX_SEQUENCES:,} walks or samples, not "
-            f"{sampler.num_sequences:,}. Ask for fewer per node."
-        )
+    arguments = {k: v for k, v in locals().items() if k not in HOOKS}
     is_elementwise(optimizer)
+    if isinstance(checkpoint, str | os.PathLike):
+        raise InputError("`fit_tables` takes `checkpoint=jaxnre.Checkpoint(folder)`, not a path.")
     trainer = Trainer(sampler, objective, learning_rate, optimizer)
     state = trainer.init(key, dim, tied, init)
     if not is_concrete((state, trainer, key)):
+        if checkpoint:
+            raise InputError(NO_TRACED_CHECKPOINT)
         return trainer.result(_all_rounds(trainer, key, state))
-    for done in range(trainer.num_rounds):
-        state = jax.block_until_ready(_step_in_place(trainer, key, state))
-        if progress:
-            progress(done + 1, trainer.num_rounds)
+    run = checkpoint.of(arguments).resumed(state) if checkpoint else nullcontext((state, id))
+    with run as (state, keep):
+        for done in range(int(state.round), trainer.num_rounds):
+            state = jax.block_until_ready(_step_in_place(trainer, key, state))
+            keep(state)
+            if progress:
+                progress(done + 1, trainer.num_rounds)
     return trainer.result(state)

@@ -11,8 +11,9 @@ from jax import Array
 from jax.extend.core import jaxprs_in_params
 
 from jaxnre.base.errors import InputError
+from jaxnre.base.mesh import read_rows, write_rows
 from jaxnre.base.settings import Static
-from jaxnre.base.tracing import add_at, set_at, take
+from jaxnre.base.tracing import add_at, set_at
 
 Optimizer = Annotated[Callable[[Any], optax.GradientTransformation], Static()]
 
@@ -51,6 +52,17 @@ def is_elementwise(optimizer: Optimizer) -> bool:
     return keeps_shape(jax.make_jaxpr(one_step)(table, rate).jaxpr)
 
 
+def trial_steps(optimizer: Optimizer) -> list[float]:
+    """An optimizer's steps on a small fixed problem, which tell it from others."""
+    transform: Any = optimizer(0.1)
+    table = jnp.logspace(-3, 3, 8).reshape(2, 4)
+    state, steps = transform.init(table), []
+    for scale in 1.0, -0.1, 3.0:
+        updates, state = transform.update(scale * table, state, table)
+        steps += updates.ravel().tolist()
+    return steps
+
+
 def update_rows(
     optimizer: Optimizer,
     learning_rate: Array,
@@ -69,9 +81,9 @@ def update_rows(
     transform: Any = optimizer(learning_rate)
     if optimizer is optax.sgd:  # linear, so repeated rows need no merging
         updates, state = transform.update(gradients, state)
-        return add_at(table, rows, decay * updates), state
+        return write_rows(add_at, table, rows, decay * updates), state
     if not is_elementwise(optimizer):
-        dense = add_at(jnp.zeros_like(table), rows, gradients)
+        dense = write_rows(add_at, jnp.zeros_like(table), rows, gradients)
         updates, state = transform.update(dense, state, table)
         return table + decay * updates, state
 
@@ -81,10 +93,11 @@ def update_rows(
     def write_back(whole: Array, part: Array) -> Array:
         if not per_row(whole):
             return part
-        return set_at(whole, rows, part)
+        return write_rows(set_at, whole, rows, part)
 
     rows, slots = jnp.unique(rows, return_inverse=True, size=len(rows), fill_value=-1)
     gradients = add_at(jnp.zeros_like(gradients), slots, gradients)
-    touched = jax.tree.map(lambda leaf: take(leaf, rows) if per_row(leaf) else leaf, state)
-    updates, touched = transform.update(gradients, touched, take(table, rows))
-    return add_at(table, rows, decay * updates), jax.tree.map(write_back, state, touched)
+    touched = jax.tree.map(lambda leaf: read_rows(leaf, rows) if per_row(leaf) else leaf, state)
+    updates, touched = transform.update(gradients, touched, read_rows(table, rows))
+    table = write_rows(add_at, table, rows, decay * updates)
+    return table, jax.tree.map(write_back, state, touched)

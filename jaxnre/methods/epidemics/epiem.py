@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxnre import linalg, sampling
-from jaxnre.base.memory import require_floats
+from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Chances, Fraction, Horizon, Length, Rates, Size
 from jaxnre.base.tracing import add_at, pytree, safe_power, set_at, static, sweep_max, take
 from jaxnre.graph import Embedding, Graph
@@ -47,7 +47,7 @@ def epiem(
         tolerance: See `linalg.subspace_svd`.
     """
     n, (cascade_key, solver_key) = graph.num_nodes, jax.random.split(key)
-    require_floats(8 * n * num_runs * min(max_size, n), "EpiEm", "Lower `num_runs` or `max_size`")
+    require_room(lambda runs: 8 * n * runs * min(max_size, n), "`num_runs`", num_runs, "EpiEm")
     cascades = sampling.cascades(
         cascade_key,
         graph,

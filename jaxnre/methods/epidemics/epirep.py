@@ -10,7 +10,7 @@ from jaxnre import sampling, training
 from jaxnre.base.settings import Chances, Horizon, Length, Positive, Rates, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
-from jaxnre.training import Optimizer, Progress
+from jaxnre.training import Folder, Optimizer, Progress
 
 
 @method(staged=True)
@@ -31,6 +31,7 @@ def epirep(
     learning_rate: Positive | None = None,
     optimizer: Optimizer = optax.sgd,
     progress: Progress | None = None,
+    checkpoint: Folder | None = None,
 ) -> Embedding:
     """Learn vectors from the order in which epidemics reach the nodes (after Shi et al., 2019).
 
@@ -55,7 +56,8 @@ def epirep(
         num_negatives: As in `deepwalk`, like the settings below.
         learning_rate: Traced.
         optimizer: A function from the learning rate to an optax optimizer.
-        progress: Called with the rounds done and the rounds in all.
+        progress: Called with the rounds done and the rounds in all, in place of the bar.
+        checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
     cascades = sampling.cascade_sampler(
         graph,
@@ -76,6 +78,7 @@ def epirep(
         learning_rate=learning_rate,
         optimizer=optimizer,
         progress=progress,
+        checkpoint=checkpoint,
     )
     if view == "infectiousness" or fitted.context is None:
         return fitted

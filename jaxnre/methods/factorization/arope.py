@@ -5,10 +5,11 @@ from jax import Array
 
 from jaxnre import linalg, proximity
 from jaxnre.base.errors import Status
+from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Coefficients, Fraction, Size
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.linalg import SVD, Eigenpairs
-from jaxnre.linalg.solvers import RANK_CUTOFF
+from jaxnre.linalg.solvers import RANK_CUTOFF, search_floats
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import from_svd
 
@@ -38,6 +39,7 @@ def arope(
         tolerance: See `linalg.eigh`.
     """
     adjacency, n = proximity.adjacency(graph, symmetric=True), graph.num_nodes
+    require_room(lambda d: search_floats(n, min(2 * d, n)) + n * d, "`dim`", dim, "AROPE")
     spectrum = linalg.eigh(key, adjacency, min(2 * dim, n), which="ends", tolerance=tolerance)
     return from_svd(graph, polynomial_svd(spectrum, weights, dim=dim))
 

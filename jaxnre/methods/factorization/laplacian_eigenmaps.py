@@ -1,12 +1,11 @@
 """Laplacian Eigenmaps."""
 
-import jax
 import jax.numpy as jnp
 from jax import Array
 
 from jaxnre import linalg, proximity
 from jaxnre.base.settings import Fraction, Size
-from jaxnre.base.tracing import pytree, safe_power, take
+from jaxnre.base.tracing import pytree, safe_power, sum_by, take
 from jaxnre.graph import Embedding, Graph, components
 from jaxnre.linalg import Operator
 from jaxnre.methods.decorator import method
@@ -29,7 +28,7 @@ def laplacian_eigenmaps(
         tolerance: See `linalg.eigh`.
     """
     degrees, roots = graph.total_degrees, components(graph)
-    volumes = take(jax.ops.segment_sum(degrees, roots, graph.num_nodes), roots)
+    volumes = take(sum_by(roots, degrees, graph.num_nodes), roots)
     constants = _Projection(roots, jnp.where(degrees > 0, jnp.sqrt(degrees / volumes), 1))
     # N's spectrum lies in [-1, 1]. Move it to [1, 3], and the constant vectors down to 0 or -1.
     shifted = proximity.normalized_adjacency(graph) + 2 * linalg.identity(graph.num_nodes)
@@ -54,5 +53,5 @@ class _Projection(Operator):
         return self
 
     def apply(self, block: Array) -> Array:
-        overlaps = jax.ops.segment_sum(self.entries[:, None] * block, self.roots, len(block))
+        overlaps = sum_by(self.roots, self.entries[:, None] * block, len(block))
         return self.entries[:, None] * take(overlaps, self.roots)

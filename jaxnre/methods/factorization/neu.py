@@ -3,6 +3,7 @@
 from jax import Array
 
 from jaxnre import linalg, proximity
+from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Count, Real, Size
 from jaxnre.base.tracing import repeat, safe_power
 from jaxnre.graph import Embedding, Graph
@@ -36,6 +37,7 @@ def neu(
         max_order: An upper bound on `order`. `jax.grad` needs it if that is traced.
         normalize: Whether to give all columns one length before and after, as the paper does.
     """
+    require_room(lambda d: 4 * graph.num_nodes * d, "the width", embedding.dim, "NEU")
     transition, start = proximity.transition(graph), embedding.vectors.astype("float32")
     length = safe_power((start**2).sum() / embedding.dim, 0.5)
 

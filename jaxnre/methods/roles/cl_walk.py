@@ -12,7 +12,7 @@ from jaxnre.base.settings import Length, Positive, Share, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
 from jaxnre.methods.roles.preparation import with_roles
-from jaxnre.training import Optimizer, Progress
+from jaxnre.training import Folder, Optimizer, Progress
 
 
 @method(staged=True, prepare=with_roles)
@@ -36,6 +36,7 @@ def cl_walk(
     learning_rate: Positive | None = None,
     optimizer: Optimizer = optax.sgd,
     progress: Progress | None = None,
+    checkpoint: Folder | None = None,
 ) -> Embedding:
     """Walk along edges and between nodes of like role (after Shi et al., 2021).
 
@@ -74,5 +75,6 @@ def cl_walk(
         learning_rate=learning_rate,
         optimizer=optimizer,
         progress=progress,
+        checkpoint=checkpoint,
     )
     return fitted.swapped() if objective == "cbow" else fitted

@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jaxnre import linalg, proximity
+from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Count, Fraction, NotNegative, Share, Size
 from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph
@@ -60,6 +61,7 @@ def spae(
         tolerance: For the eigenvectors of N(W) that it starts from: see `linalg.eigh`.
     """
     n, adjacency = graph.num_nodes, proximity.normalized_adjacency(graph, regularization)
+    require_room(lambda d: n * (12 * d + 256), "`dim`", dim, "SPaE")
     role_width = min(max(_ROLE_WIDTH, dim // 2), dim)
     factor = role_factor(roles, _LANDMARKS * max(role_width, _ROLE_WIDTH))
     factor *= safe_power(dot(factor, factor.sum(axis=0)), -0.5)[:, None]

@@ -7,7 +7,7 @@ from jaxnre import sampling, training
 from jaxnre.base.settings import Length, Positive, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
-from jaxnre.training import Optimizer, Progress
+from jaxnre.training import Folder, Optimizer, Progress
 
 
 @method(staged=True)
@@ -24,6 +24,7 @@ def deepwalk(
     optimizer: Optimizer = optax.sgd,
     init: Embedding | None = None,
     progress: Progress | None = None,
+    checkpoint: Folder | None = None,
 ) -> Embedding:
     """Embed nodes so that those met close together on a walk score highly (Perozzi et al., 2014).
 
@@ -41,7 +42,8 @@ def deepwalk(
         learning_rate: See `training.fit_tables`, as for the settings below. Traced.
         optimizer: A function from the learning rate to an optax optimizer.
         init: A warm start, joined to the graph by id.
-        progress: Called with the rounds done and the rounds in all.
+        progress: Called with the rounds done and the rounds in all, in place of the bar.
+        checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
     return training.fit_tables(
         key,
@@ -52,4 +54,5 @@ def deepwalk(
         optimizer=optimizer,
         init=init,
         progress=progress,
+        checkpoint=checkpoint,
     )

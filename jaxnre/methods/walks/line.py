@@ -12,7 +12,7 @@ from jaxnre.base.settings import Positive, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import join_scales, part_of, share_width
-from jaxnre.training import Optimizer, Progress
+from jaxnre.training import Folder, Optimizer, Progress
 
 
 @method(staged=True)
@@ -27,6 +27,7 @@ def line(
     learning_rate: Positive | None = None,
     optimizer: Optimizer = optax.sgd,
     progress: Progress | None = None,
+    checkpoint: Folder | None = None,
 ) -> Embedding:
     """Fit edges drawn by weight, at first and second order (Tang et al., 2015).
 
@@ -46,7 +47,8 @@ def line(
         num_negatives: As in `deepwalk`, like the settings below.
         learning_rate: Traced.
         optimizer: A function from the learning rate to an optax optimizer.
-        progress: Called with the rounds done and the rounds in all.
+        progress: Called with the rounds done and the rounds in all, in place of the bar.
+        checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
     orders = ("first", "second") if proximity == "both" else (proximity,)
     edges = sampling.edge_sampler(graph, num_samples=samples_per_node * graph.num_nodes)
@@ -59,7 +61,7 @@ def line(
             learning_rate=learning_rate,
             optimizer=optimizer,
             tied=orders[k] == "first",
-            progress=part_of(progress, k, len(orders)),
+            **part_of(progress, checkpoint, k, len(orders)),
         )
         for k, width in enumerate(share_width(dim, len(orders)))
     ]

@@ -7,7 +7,7 @@ from jaxnre import sampling, training
 from jaxnre.base.settings import Length, Positive, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
-from jaxnre.training import Optimizer, Progress
+from jaxnre.training import Folder, Optimizer, Progress
 
 
 @method(staged=True)
@@ -26,6 +26,7 @@ def node2vec(
     optimizer: Optimizer = optax.sgd,
     init: Embedding | None = None,
     progress: Progress | None = None,
+    checkpoint: Folder | None = None,
 ) -> Embedding:
     """DeepWalk on walks that are biased inwards or outwards (Grover and Leskovec, 2016).
 
@@ -41,4 +42,5 @@ def node2vec(
         optimizer=optimizer,
         init=init,
         progress=progress,
+        checkpoint=checkpoint,
     )

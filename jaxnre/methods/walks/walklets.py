@@ -10,7 +10,7 @@ from jaxnre.base.settings import Length, Positive, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import join_scales, part_of, share_width
-from jaxnre.training import Optimizer, Progress
+from jaxnre.training import Folder, Optimizer, Progress
 
 
 @method(staged=True)
@@ -26,6 +26,7 @@ def walklets(
     learning_rate: Positive | None = None,
     optimizer: Optimizer = optax.sgd,
     progress: Progress | None = None,
+    checkpoint: Folder | None = None,
 ) -> Embedding:
     """One skip-gram model per scale k, on nodes exactly k steps apart (Perozzi et al., 2017).
 
@@ -43,7 +44,7 @@ def walklets(
             dim=width,
             learning_rate=learning_rate,
             optimizer=optimizer,
-            progress=part_of(progress, k, order),
+            **part_of(progress, checkpoint, k, order),
         )
         for k, width in enumerate(share_width(dim, order))
     ])  # fmt: skip
