@@ -85,9 +85,15 @@ def benchmark(num_nodes: int) -> None:
         score = f"{score_of_sample(results[0], labels):.2f}"
         row(method.__name__, *seconds, score, str(np.array_equal(*results)))
     if importlib.util.find_spec("torch_geometric"):
-        peer = contend(Contender("", "installed", "pytorch_geometric", {}, 1), graph)
-        score = f"{score_of_sample(peer.results[0], labels):.2f}"
-        row("PyTorch Geometric's Node2Vec", f"{peer.seconds[0]:.1f}", "", score, "")
+        peer = contend(Contender("", "installed", "pytorch_geometric", {}, 1, limit=3600), graph)
+        cells = ["stopped after an hour", "", ""]
+        if peer.seconds:
+            cells = [
+                f"{peer.seconds[0]:.1f}",
+                "",
+                f"{score_of_sample(peer.results[0], labels):.2f}",
+            ]
+        row("PyTorch Geometric's Node2Vec, one epoch", *cells, "")
 
 
 def main() -> int:

@@ -10,6 +10,7 @@ import time
 import jax
 import numpy as np
 import optax
+import pandas as pd
 import pytest
 
 import jaxnre as nre
@@ -90,9 +91,38 @@ def test_a_newer_format_a_damaged_folder_and_a_file_are_named(tmp_path):
         deepwalk(KEY, GRAPH, checkpoint=about)
 
 
+@pytest.mark.parametrize("folder", ["", "proj [old]/state", 3])
+def test_a_path_that_could_not_be_resumed_from_is_refused_first(folder):
+    with pytest.raises(nre.InputError, match="path"):
+        deepwalk(KEY, GRAPH, checkpoint=folder)
+
+
+def test_optimizers_that_part_ways_late_are_told_apart():
+    def run(scale):
+        def optimizer(rate):
+            return optax.sgd(optax.piecewise_constant_schedule(rate, {20: scale}))
+
+        return nre.Checkpoint("unused").of({"optimizer": optimizer}).run
+
+    assert run(0.5) == run(0.5) != run(0.1)
+
+
+@pytest.mark.slow
+def test_other_labels_are_another_run(tmp_path):
+    run = functools.partial(
+        nre.cl_walk, KEY, GRAPH, dim=8, num_walks=1, size=4, checkpoint=tmp_path
+    )
+    labels = pd.Series(["a", "b"] * 100)
+    run(labels=labels)
+    with pytest.raises(nre.InputError, match="its `labels` differs"):
+        run(labels=labels.mask(labels.index == 100, "b"))
+
+
 def test_a_traced_call_cannot_keep_checkpoints(tmp_path):
     with pytest.raises(nre.InputError, match="under `jit`"):
         jax.jit(lambda key: deepwalk(key, GRAPH, checkpoint=tmp_path))(KEY)
+    with pytest.raises(nre.InputError, match="a sweep"):
+        nre.evaluate.sweep(nre.deepwalk, GRAPH, {"num_walks": [1, 2]}, checkpoint=tmp_path)
 
 
 def test_fit_tables_knows_a_run_by_its_sampler(tmp_path):

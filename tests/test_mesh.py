@@ -131,14 +131,11 @@ def test_no_device_needs_much_more_than_its_share_of_the_memory(method):
 def test_a_sweep_deals_its_members_out():
     places = []
 
-    def task(embedding):
-        return score(embedding)
-
     def spy(key, graph, *, window: nre.base.settings.Order):
         places.append(jax.sharding.get_abstract_mesh().manual_axes)
         return nre.netmf(key, graph, dim=8, window=window)
 
-    tables = both(lambda: nre.evaluate.sweep(spy, GRAPH, {"window": range(1, 6)}, task=task))
+    tables = both(lambda: nre.evaluate.sweep(spy, GRAPH, {"window": range(1, 6)}, task=score))
     np.testing.assert_allclose(*(table["score"] for table in tables), atol=0.01)
     assert [len(axes) for axes in places] == [0, 1]
 
@@ -157,6 +154,14 @@ def test_a_sharded_run_resumes_with_its_bits(tmp_path):
         np.testing.assert_array_equal(run(checkpoint=tmp_path), run())
     with pytest.raises(nre.InputError, match="`devices` was 4 cpu, not 1 cpu"):
         run(checkpoint=tmp_path)
+
+
+def test_a_gathered_result_moves_to_another_mesh():
+    with nre.sharded():
+        first = nre.gathered(nre.arope(KEY, GRAPH, dim=16))
+    with nre.sharded(jax.devices()[:2]):
+        moved = nre.neu(GRAPH, first)
+    np.testing.assert_allclose(moved.vectors, nre.neu(GRAPH, first).vectors, atol=1e-3)
 
 
 def test_what_is_no_mesh_is_refused():

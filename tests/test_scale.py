@@ -54,12 +54,14 @@ def test_the_route_follows_the_size_and_the_result_names_it():
         run = jax.eval_shape(lambda graph: method(KEY, graph, **settings), nre.ring(num_nodes))
         return dict(run.static_settings)["route"], dict(run.static_settings)["num_cells"]
 
-    assert route(nre.netmf, 5000) == ("exact", 5000)
+    assert route(nre.netmf, 5000) == ("exact", None)
     assert route(nre.netmf, 20_001) == route(nre.grarep, 20_001) == ("sketch", 1024)
-    assert route(nre.netmf, 20_001, window=1) == ("exact", 20_001)
+    assert route(nre.netmf, 20_001, window=1) == ("exact", None)
     assert route(nre.embed, 600_000) == ("sketch", 256)
     with pytest.raises(nre.InputError, match="`num_cells` is a setting of the sketch"):
         route(nre.embed, 50, route="exact", num_cells=5)
+    with pytest.raises(nre.InputError, match="Raise `num_cells`"):
+        route(nre.embed, 50, dim=8, num_cells=5)
 
 
 def test_a_sample_of_rows_fits_a_tall_matrix_nearly_as_well_as_all():

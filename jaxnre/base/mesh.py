@@ -12,7 +12,7 @@ from jax.sharding import AxisType, Mesh, PartitionSpec
 
 from jaxnre.base.bits import Stream
 from jaxnre.base.errors import InputError
-from jaxnre.base.tracing import ceil_div, take
+from jaxnre.base.tracing import ceil_div, is_concrete, take
 
 T = TypeVar("T")
 
@@ -128,11 +128,13 @@ def _own(part: Array, rows: Array) -> Array:
 
 
 def gathered(tree: T) -> T:
-    """The same arrays, whole in every process. All processes must call this together."""
+    """The same arrays, whole and off their mesh. All processes must call this together."""
 
     def gather(leaf: Any) -> Any:
-        if isinstance(leaf, jax.core.Tracer) or getattr(leaf, "is_fully_addressable", True):
+        if not isinstance(leaf, Array) or not is_concrete(leaf) or leaf.sharding.num_devices == 1:
             return leaf
+        if leaf.is_fully_addressable:
+            return np.asarray(leaf)
         from jax.experimental.multihost_utils import process_allgather
 
         return process_allgather(leaf, tiled=True)

@@ -15,6 +15,7 @@ from jaxnre.evaluate.members import Fitter, Settings
 from jaxnre.evaluate.scores import Scores
 from jaxnre.graph import Dataset, Embedding, Graph
 from jaxnre.graph.compiled import Signature
+from jaxnre.training.tables import NO_TRACED_CHECKPOINT
 
 if TYPE_CHECKING:
     import polars as pl
@@ -68,6 +69,8 @@ def sweep(
     if taken := lists.keys() & {"method", *_ABOUT_A_RUN}:
         raise InputError(f"The table has its own column `{min(taken)}`. Rename that setting.")
     every = lists | {name: [value] for name, value in fixed.items()}
+    if "checkpoint" in every:
+        raise InputError(NO_TRACED_CHECKPOINT)
     for_split, for_score, for_methods = _share_out(every, task, fitters)
     seeds = [whole_number(0, static=True).clean("seeds", seed) for seed in _values("seeds", seeds)]
     if chunk_size is not None:

@@ -16,9 +16,10 @@ import numpy as np
 from jaxnre.base.errors import InputError
 from jaxnre.base.mesh import gathered, num_shards
 from jaxnre.base.settings import Number
+from jaxnre.graph import Ids
 from jaxnre.io.files import PathLike
 from jaxnre.training import State
-from jaxnre.training.updates import trial_steps
+from jaxnre.training.updates import described
 
 VERSION = 1
 _SECONDS = Number("a number of seconds, 0 or more", 0, static=True)
@@ -44,9 +45,17 @@ class Checkpoint:
     number: int = 0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.folder, str | os.PathLike):
+        if not isinstance(self.folder, str | os.PathLike) or self.folder == "":
             raise InputError(f"`checkpoint` must be a folder's path, got {self.folder!r}.")
+        if "[" in str(self._path):  # Orbax would save there, and never find the save again
+            raise InputError(
+                f"A checkpoint's path cannot hold `[`: name another than {self._path}."
+            )
         _SECONDS.clean("every", self.every)
+
+    @property
+    def _path(self) -> Path:
+        return Path(self.folder).expanduser().resolve()
 
     def part(self, number: int) -> "Checkpoint":
         """The checkpoint of one of several runs of training."""
@@ -57,7 +66,8 @@ class Checkpoint:
         if self.run is not None:
             return self
         devices = {"devices": f"{num_shards()} {jax.default_backend()}"}
-        return dataclasses.replace(self, run={k: _fact(v) for k, v in arguments.items()} | devices)
+        known = {**arguments, "optimizer": described(arguments["optimizer"])}
+        return dataclasses.replace(self, run={k: _fact(v) for k, v in known.items()} | devices)
 
     @contextlib.contextmanager
     def resumed(self, fresh: State) -> Iterator[tuple[State, Callable[[State], None]]]:
@@ -70,7 +80,7 @@ class Checkpoint:
             max_to_keep=1, enable_async_checkpointing=False, cleanup_tmp_directories=True
         )
         with self._file_errors():
-            path = Path(self.folder).expanduser().resolve() / f"jaxnre-part-{self.number}"
+            path = self._path / f"jaxnre-part-{self.number}"
             path.mkdir(parents=True, exist_ok=True)
             manager = ocp.CheckpointManager(path, options=options)
         saved_at = time.monotonic()
@@ -153,17 +163,21 @@ def _pieces(value: Any) -> Iterator[Any]:
     """Bytes that tell a value from others, and are the same in every process."""
     if dataclasses.is_dataclass(value):
         value = vars(value)
-    elif callable(value):  # an optimizer is known by what it does
-        value = [f"{x:.2e}" for x in trial_steps(value)]
     if isinstance(value, Mapping):
         value = list(value.items())
     if isinstance(value, list | tuple):
         for item in value:
             yield from _pieces(item)
+    elif value is None or isinstance(value, str | int | float | range):
+        yield f"{value!a},".encode()
+    elif isinstance(value, Ids):
+        yield value.digest
     elif isinstance(value, jax.Array) and jnp.issubdtype(value.dtype, jax.dtypes.prng_key):
         yield from _pieces(jax.random.key_data(value))
-    elif hasattr(value, "shape") and (array := np.asarray(gathered(value))).dtype != object:
+    elif (array := np.asarray(gathered(value))).dtype != object:
         yield f"{array.dtype}{array.shape}".encode()
         yield np.ascontiguousarray(array)
     else:
-        yield f"{value!a},".encode()
+        raise InputError(
+            f"A checkpoint cannot tell one {type(value).__name__} from another. Pass an array."
+        )

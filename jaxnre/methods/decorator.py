@@ -86,13 +86,13 @@ def method(
             graph = arguments["graph"]
             for name in signature.embeddings:
                 arguments[name] = _aligned(name, arguments[name], graph)
-            if arguments.get("checkpoint") is not None:
-                arguments["checkpoint"] = _checkpoint(signature.name, arguments)
             prepared = arguments.get("roles") is not None  # from which graph, nothing says
             if order:
                 arguments["max_order"] = _bound(order, arguments, needs_bound)
             if prepare:
                 arguments |= prepare(arguments)
+            if arguments.get("checkpoint") is not None:
+                arguments["checkpoint"] = _checkpoint(signature.name, arguments)
             if undirected and graph.directed:
                 message = f"{signature.name} ignores direction: it uses A + A^T."
                 warnings.warn(message, DirectionDropped, stacklevel=2)

@@ -1,6 +1,7 @@
 """Applying an optax optimizer to the rows of a table that a batch touched."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -32,10 +33,6 @@ def is_elementwise(optimizer: Optimizer) -> bool:
             "`optax.adam(0.01)`, and set `learning_rate`."
         )
 
-    def one_step(table: Array, rate: Array) -> Any:
-        transform = optimizer(rate)
-        return transform.update(table, transform.init(table), table)
-
     def keeps_shape(jaxpr: Any) -> bool:
         for equation in jaxpr.eqns:
             inner = list(jaxprs_in_params(equation.params))
@@ -48,19 +45,25 @@ def is_elementwise(optimizer: Optimizer) -> bool:
                 return False
         return True
 
+    return keeps_shape(_one_step(optimizer).jaxpr)
+
+
+def described(optimizer: Optimizer) -> Any:
+    """What tells an optimizer from others: its name if it is optax's own, or else its trace."""
+    name = getattr(optimizer, "__name__", "")
+    if optimizer is getattr(optax, name, None):
+        return name
+    traced = _one_step(optimizer)
+    return re.sub(r"0x[0-9a-f]+", "", str(traced.jaxpr)), traced.consts
+
+
+def _one_step(optimizer: Optimizer) -> Any:
+    def step(table: Array, rate: Array) -> Any:
+        transform = optimizer(rate)
+        return transform.update(table, transform.init(table), table)
+
     table, rate = (jax.ShapeDtypeStruct(shape, jnp.float32) for shape in (_PROBE_SHAPE, ()))
-    return keeps_shape(jax.make_jaxpr(one_step)(table, rate).jaxpr)
-
-
-def trial_steps(optimizer: Optimizer) -> list[float]:
-    """An optimizer's steps on a small fixed problem, which tell it from others."""
-    transform: Any = optimizer(0.1)
-    table = jnp.logspace(-3, 3, 8).reshape(2, 4)
-    state, steps = transform.init(table), []
-    for scale in 1.0, -0.1, 3.0:
-        updates, state = transform.update(scale * table, state, table)
-        steps += updates.ravel().tolist()
-    return steps
+    return jax.make_jaxpr(step)(table, rate)
 
 
 def update_rows(

@@ -46,7 +46,7 @@ def embed(
         route: "exact" makes each node a cell. By default that is done up to 1,024 nodes.
         num_cells: By default 1,024, falling to 256 on large graphs, and at least twice `dim`.
     """
-    assert num_cells is not None
+    num_cells = num_cells or graph.num_nodes
     cells = proximity.cells(key, graph, num_cells)
     vectors, status = proximity.cell_vectors(key, graph, cells, num_cells, dim, window)
     return Embedding(_LENGTH * vectors, graph.ids, status=status)

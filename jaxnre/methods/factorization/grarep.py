@@ -53,8 +53,9 @@ def grarep(
         route: By default "exact" up to 20,000 nodes, and "sketch" above.
         num_cells: The columns of the sketch. By default 1,024, or `dim` if that is more.
     """
-    assert max_order is not None and num_cells is not None
+    assert max_order is not None
     n, widths = graph.num_nodes, share_width(dim, max_order)
+    num_cells = num_cells or n
     loopless = graph.with_weights(graph.weights * (graph.sources != graph.targets))
     step, inverse_degrees = proximity.transition(loopless), safe_power(loopless.degrees, -1)
     cells = proximity.cells(key, loopless, num_cells)

@@ -17,7 +17,7 @@ from jaxnre.linalg import SVD, Diagonal, Operator, Sparse, panels
 from jaxnre.linalg.solvers import tall_panel_svd
 from jaxnre.linalg.subspace import positive_eigenpairs
 from jaxnre.methods.decorator import method
-from jaxnre.methods.factorization.routes import Route, by_size
+from jaxnre.methods.factorization.routes import EXACT, Route, by_size
 from jaxnre.methods.scales import from_svd
 from jaxnre.proximity import PositiveLog
 from jaxnre.proximity.pmi import positive_log, positive_log_gram
@@ -31,7 +31,7 @@ _by_size = by_size(lambda _, dim: max(1024, 2 * dim), tables=4, copies=(1, 1))
 
 def _prepare(arguments: dict[str, Any]) -> dict[str, Any]:
     if is_concrete(arguments["window"]) and arguments["window"] == 1:
-        return {"route": "exact", "num_cells": arguments["graph"].num_nodes}  # and sparse
+        return EXACT  # and sparse
     return _by_size(arguments)
 
 
@@ -70,7 +70,8 @@ def netmf(
         max_order: An upper bound on `window`. Optional, even if that is traced.
         tolerance: See `linalg.subspace_svd`. The SVD that starts from eigenpairs gets five times
             it.
-        route: By default "exact" up to 20,000 nodes, and "sketch" above.
+        route: By default "exact" up to 20,000 nodes, and "sketch" above. A window of 1 is
+            always exact, since that matrix is sparse.
         num_cells: The columns of the sketch. By default 1,024, or twice `dim` if that is more.
     """
     if is_concrete(window) and window == 1:
@@ -83,7 +84,7 @@ def netmf(
         half, usable = _low_rank_root(key, graph, normalized, window, rank, tolerance)
         if is_concrete(usable):  # then only one route needs compiling
             half, usable = half if usable else None, None
-    if route == "sketch" and num_cells:
+    if num_cells:
         cells = proximity.cells(key, graph, num_cells)
         return _sketch(key, graph, cells, num_cells, half, usable, sparse, *settings)
     return _embed(key, graph, normalized, half, usable, sparse, *settings)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_floats, require_room
+from jaxnre.base.mesh import num_shards
 from jaxnre.graph import Graph
 from jaxnre.linalg.solvers import sample_size
 
@@ -12,6 +13,7 @@ Route = Literal["exact", "sketch"]
 Prepare = Callable[[dict[str, Any]], dict[str, Any]]
 
 MAX_EXACT = 20_000  # nodes; a rule by free memory would give other vectors on another day
+EXACT = {"route": "exact", "num_cells": None}
 _WORKING_COLUMNS = 192
 
 
@@ -35,8 +37,10 @@ def by_size(
         graph: Graph = arguments["graph"]
         n = graph.num_nodes
         dim, route, count = (arguments[name] for name in ("dim", "route", "num_cells"))
-        if route == "exact" and count not in (None, n):
+        if route == "exact" and count is not None:
             raise InputError("`num_cells` is a setting of the sketch. Leave it out, or the route.")
+        if count is not None and count < min(dim // (arguments.get("max_order") or 1), n):
+            raise InputError(f"{count} cells cannot fill a `dim` of {dim}. Raise `num_cells`.")
         if route == "exact" or (route is None and count is None and n <= exact_up_to):
             count = n
 
@@ -47,13 +51,12 @@ def by_size(
             width = cells_for(dim)
             columns = copies[width == n] * width + tables * dim + _WORKING_COLUMNS
             sample = 0 if width == n else 2 * width * min(sample_size(width), n)
-            return float(n * columns + sample + 6 * graph.capacity)
+            return float(n * columns + sample + 6 * graph.capacity * num_shards())
 
-        if cells_for(dim) < n:
-            require_room(floats, "`dim`", dim, f"Embedding {n:,} nodes")
-            return {"route": "sketch", "num_cells": cells_for(dim)}
-        remedy = 'Use `route="sketch"`, whose memory is linear, or lower `dim`'
-        require_floats(floats(dim), f"On {n:,} nodes the exact route is dense, and", remedy)
-        return {"route": "exact", "num_cells": n}
+        if count == n:
+            remedy = 'Use `route="sketch"`, whose memory is linear'
+            require_floats(floats(1), f"On {n:,} nodes the exact route is dense, and", remedy)
+        require_room(floats, "`dim`", dim, f"Embedding {n:,} nodes")
+        return EXACT if cells_for(dim) == n else {"route": "sketch", "num_cells": cells_for(dim)}
 
     return prepare
