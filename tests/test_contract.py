@@ -207,7 +207,7 @@ import sys, jax
 before = dict(jax.config.values)
 import jaxnre
 assert before.items() <= jax.config.values.items()
-assert not {"matplotlib", "pandas", "sklearn", "polars", "networkx", "orbax.checkpoint"} &
-sys.modules.keys()
+heavy = {"matplotlib", "pandas", "sklearn", "polars", "networkx", "orbax.checkpoint"}
+assert not heavy & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-W", "error", "-c", script], check=True)
