@@ -96,9 +96,9 @@ def once(name: str, **settings: Any) -> Contender:
     return ours("method", 1, name=name, **settings)._replace(label=name)
 
 
-def briefly(label: str, function: str, **settings: Any) -> Contender:
-    """A peer that is stopped after two minutes."""
-    return peer(label, function, **settings)._replace(limit=120)
+def within(limit: int, label: str, function: str, **settings: Any) -> Contender:
+    """A peer that is stopped after some seconds."""
+    return peer(label, function, **settings)._replace(limit=limit)
 
 
 def walks(p: float, q: float, peer_runs: int = 1) -> Job:
@@ -202,9 +202,9 @@ JOBS = {
         10**6,
         once("embed"),
         peer("pycleora", "cleora"),
-        peer("ProNE", "prone"),
-        briefly("scikit-network, spectral", "sknetwork", model="Spectral", n_components=128),
-        briefly("GRAPE, LINE, 10 epochs", "grape", model="FirstOrderLINE", epochs=10),
+        within(600, "ProNE", "prone"),
+        within(90, "scikit-network, spectral", "sknetwork", model="Spectral", n_components=128),
+        within(180, "GRAPE, LINE, 5 epochs", "grape", model="FirstOrderLINE", epochs=5),
     ),
     **{
         f"growth_{label}": large(
