@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 
 from jaxnre.base.errors import InputError
+from jaxnre.base.memory import require_room
 from jaxnre.base.mesh import split, split_result
 from jaxnre.graph import Embedding, Graph
 from jaxnre.linalg import SVD
@@ -18,6 +19,13 @@ def share_width(dim: int, num_scales: int) -> tuple[int, ...]:
     if dim < num_scales:
         raise InputError(f"{num_scales} scales need a `dim` of at least {num_scales}, got {dim}.")
     return tuple(dim // num_scales + (k < dim % num_scales) for k in range(num_scales))
+
+
+def trained_widths(graph: Graph, dim: int, num_scales: int) -> tuple[int, ...]:
+    """`share_width`, unless every scale's two tables and the joined result cannot all fit."""
+    n = graph.num_nodes
+    require_room(lambda d: n * d * (3 + 1 / num_scales), "`dim`", dim, f"Training {n:,} vectors")
+    return share_width(dim, num_scales)
 
 
 def from_svd(graph: Graph, factorization: SVD) -> Embedding:

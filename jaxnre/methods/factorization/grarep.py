@@ -63,9 +63,10 @@ def grarep(
     def next_scale(before: Arrays, k: Array) -> tuple[Arrays, Arrays]:
         power, column_sums = panels.update(step.apply, before[0]), step.T @ before[1]
         totals = sum_by(cells, column_sums, num_cells)
-        sizes = sum_by(cells, (column_sums > 0).astype(jnp.float32), num_cells)
         logs = positive_log(power * panels.split(n * safe_power(totals, -1)[None]))
-        logs *= panels.split(jnp.sqrt(sizes)[None])
+        if num_cells < n:
+            sizes = sum_by(cells, (column_sums > 0).astype(jnp.float32), num_cells)
+            logs = panels.update(jnp.multiply, logs, jnp.sqrt(sizes))
         scale_key = jax.random.fold_in(key, k)
         found = tall_panel_svd(scale_key, logs, widths[0], guess=before[2], tolerance=tolerance)
         factor = found.factors()[0]

@@ -11,7 +11,7 @@ from jaxnre import linalg, sampling, training
 from jaxnre.base.settings import Positive, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
-from jaxnre.methods.scales import join_scales, part_of, share_width
+from jaxnre.methods.scales import join_scales, part_of, trained_widths
 from jaxnre.training import Folder, Optimizer, Progress
 
 
@@ -63,7 +63,7 @@ def line(
             tied=orders[k] == "first",
             **part_of(progress, checkpoint, k, len(orders)),
         )
-        for k, width in enumerate(share_width(dim, len(orders)))
+        for k, width in enumerate(trained_widths(graph, dim, len(orders)))
     ]
     return _join_unit_rows(graph, scales)
 

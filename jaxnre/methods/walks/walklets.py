@@ -9,7 +9,7 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Length, Positive, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
-from jaxnre.methods.scales import join_scales, part_of, share_width
+from jaxnre.methods.scales import join_scales, part_of, trained_widths
 from jaxnre.training import Folder, Optimizer, Progress
 
 
@@ -46,5 +46,5 @@ def walklets(
             optimizer=optimizer,
             **part_of(progress, checkpoint, k, order),
         )
-        for k, width in enumerate(share_width(dim, order))
+        for k, width in enumerate(trained_widths(graph, dim, order))
     ])  # fmt: skip
