@@ -8,10 +8,9 @@ import numpy as np
 from jaxnre import datasets
 from jaxnre.cli.running import key_of, prepare
 from jaxnre.cli.settings import add_method_options
-from jaxnre.cli.terminal import interruptible
+from jaxnre.cli.terminal import scoring
 from jaxnre.evaluate import node_classification
 from jaxnre.graph import block_model
-from jaxnre.io.progress import progress_bar
 
 
 def configure(parser: argparse.ArgumentParser, method: str) -> None:
@@ -38,6 +37,6 @@ def _run(options: argparse.Namespace) -> None:
     noise = np.random.default_rng(options.seed).normal(size=embedding.vectors.shape)
     baseline = noise.astype(np.float32) / embedding.dim**0.5
     for name, vectors in (embedding.method, embedding.vectors), ("random vectors", baseline):
-        with interruptible(), progress_bar("scoring"):
+        with scoring():
             scores = node_classification(key, vectors, labels)
         print(f"{name}: {scores}", flush=True)

@@ -13,7 +13,7 @@ from jaxnre.base.settings import whole_number
 from jaxnre.cli.reading import add_label_options, add_reader_options, labels_at, read
 from jaxnre.cli.running import key_of, matched, prepare
 from jaxnre.cli.settings import add_method_options
-from jaxnre.cli.terminal import interruptible
+from jaxnre.cli.terminal import scoring
 from jaxnre.evaluate import Scores, node_classification, node_clustering, tasks
 from jaxnre.evaluate.classification import Decision
 from jaxnre.evaluate.linear import Classifier
@@ -21,7 +21,6 @@ from jaxnre.evaluate.links import PairScore, Similarity
 from jaxnre.graph import Embedding
 from jaxnre.graph.compiled import Signature
 from jaxnre.io import load
-from jaxnre.io.progress import progress_bar
 from jaxnre.methods import METHODS
 
 _SETTINGS: dict[str, dict[str, Any]] = {
@@ -84,11 +83,11 @@ def _run(options: argparse.Namespace) -> None:
     def score(key: jax.Array) -> Scores:
         if graph is None:
             scorer: Any = node_classification if task == "classification" else node_clustering
-            with interruptible(), progress_bar("scoring"):
+            with scoring():
                 return scorer(key, embedding, labels, **given)
         trial = tasks.trial(key, task, graph, labels, **splitting)
         fitted: Embedding | None = embedding if fit is None else fit(trial.graph, key)
-        with interruptible(), progress_bar("scoring"):
+        with scoring():
             return trial.score(fitted, **given)
 
     key_of(options)

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 
 from tqdm import tqdm
 
+from jaxnre.io.progress import progress_bar
+
 
 def visible(text: str) -> str:
     """Text with any control characters from the user's files spelled out."""
@@ -26,3 +28,10 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
+
+
+@contextlib.contextmanager
+def scoring() -> Iterator[None]:
+    """Show a clock while vectors are scored, and answer Ctrl-C at once."""
+    with interruptible(), progress_bar("scoring"):
+        yield

@@ -10,7 +10,7 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError, TooLargeError
 from jaxnre.base.settings import Static
-from jaxnre.base.tracing import add_at, is_concrete
+from jaxnre.base.tracing import add_at, is_concrete, sum_by
 from jaxnre.graph import compress
 from jaxnre.graph.graph import Graph, checked_features
 from jaxnre.graph.ids import Ids
@@ -200,7 +200,7 @@ def from_arcs(sources: ArrayLike, targets: ArrayLike, weights: ArrayLike, num_no
     sources, targets, weights, live = sources[order], targets[order], weights[order], live[order]
     first = live & ((jnp.diff(sources, prepend=-1) | jnp.diff(targets, prepend=-1)) != 0)
     slot = jnp.where(live, jnp.cumsum(first) - 1, -1)
-    counts = add_at(jnp.zeros(num_nodes + 1, jnp.int32), sources + 1, first.astype(jnp.int32))
+    counts = sum_by(sources + 1, first.astype(jnp.int32), num_nodes + 1)
     targets = add_at(jnp.zeros_like(targets), slot, jnp.where(first, targets, 0))
     by_target = jnp.argsort(jnp.where(jnp.arange(len(slot)) < first.sum(), targets, num_nodes))
     weights = add_at(jnp.zeros_like(weights), slot, jnp.where(valid[order], weights, jnp.nan))

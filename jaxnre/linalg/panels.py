@@ -45,6 +45,11 @@ def times(panels: Array, block: Array) -> Array:
     return lax.fori_loop(0, len(panels), lambda k, x: x + dot(panels[k], pieces[k]), zeros)
 
 
+def through(function: Callable[[Array], Array], matrix: Array, width: int = PANEL_WIDTH) -> Array:
+    """A function that treats each column on its own, on a plain matrix, a panel at a time."""
+    return joined(lax.map(function, split(matrix, width)))[:, : matrix.shape[1]]
+
+
 def split(matrix: Array, width: int = PANEL_WIDTH) -> Array:
     """A plain matrix as panels, the last filled with zeros."""
     filled = jnp.pad(matrix, ((0, 0), (0, -matrix.shape[1] % width)))

@@ -58,9 +58,7 @@ def _multiply(tiles: Tiles, block: Array) -> Array:
             image = _multiply_here(tiles, lax.all_gather(panel, mesh.AXIS, tiled=True))
             return lax.psum_scatter(image, mesh.AXIS, tiled=True)
 
-        width = ceil_div(own_rows.shape[1], num_panels)
-        images = lax.map(multiply_panel, panels.split(own_rows, width))
-        return panels.joined(images)[:, : own_rows.shape[1]]
+        return panels.through(multiply_panel, own_rows, ceil_div(own_rows.shape[1], num_panels))
 
     tiles = Tiles(*map(mesh.padded, tiles, (-1, 0, 0)))  # they may have been cut outside the mesh
     return mesh.on_each(part, mesh.SPLIT, mesh.SPLIT)(tiles, mesh.padded(block))[: len(block)]

@@ -67,8 +67,8 @@ def positive_eigenpairs(
     def turn(state: tuple[Array, ...]) -> tuple[Array, ...]:
         basis, before, edge, _, turns = state
         damping = Filter((edge - 1) / 2, (edge + 1) / 2, jnp.where(turns, _DEGREE, _FIRST_DEGREE))
-        images = lax.map(lambda panel: damping.apply(matrix, panel), panels.split(basis))
-        basis, filtered, _ = tall_svd(panels.joined(images)[:, :dim])
+        image = panels.through(lambda panel: damping.apply(matrix, panel), basis)
+        basis, filtered, _ = tall_svd(image)
         values = jnp.where(filtered > 1, damping.invert(filtered), 0)
         edge = jnp.maximum(edge, 0.99 * values[-1])
         return basis, values, edge, _growth(before, values), turns + 1

@@ -34,8 +34,8 @@ def affordable_cells(num_nodes: int, entries: int, fewest: int, most: int) -> in
 def cells(key: Array, graph: Graph, count: Size) -> Array:
     """For each node, which of `count` cells it is in. Direction is ignored.
 
-    Seeds are drawn by degree. A rough embedding is made on the cells that grow from them, and each
-    node then joins the seed that it is most like. With as many cells as nodes, each is its own.
+    Seeds are drawn by degree. A rough embedding is made on the cells that grow from them, and
+    k-means from the seeds then regroups the nodes. With as many cells as nodes, each is its own.
     """
     n = graph.num_nodes
     if count >= n:
