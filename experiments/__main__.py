@@ -4,7 +4,20 @@ import argparse
 import inspect
 from pathlib import Path
 
-from experiments import arope, defaults, epidemics, report, roles, scale, tables, walklets
+from experiments import (
+    arope,
+    defaults,
+    epidemics,
+    granularity,
+    growth,
+    learned,
+    progress,
+    report,
+    roles,
+    scale,
+    tables,
+    walklets,
+)
 
 EXPERIMENTS = {
     function.__name__: function
@@ -25,6 +38,15 @@ EXPERIMENTS = {
         epidemics.communities,
         epidemics.rankings,
         epidemics.eon,
+        granularity.harp,
+        granularity.scales,
+        granularity.motifs,
+        learned.learned_orders,
+        progress.stages,
+        progress.estimates,
+        growth.degrees,
+        growth.new_nodes,
+        defaults.ranks,
         defaults.gensim,
         defaults.methods,
         scale.routes,

@@ -6,8 +6,13 @@ from typing import Any
 import jax
 import numpy as np
 
+from jaxnre import evaluate
+
 KEYS = [jax.random.key(seed) for seed in range(3)]
 KEY = KEYS[0]
+# The plain labelled sets, in halves. No rule or default is chosen on the second.
+TUNING = "blogcatalog", "citeseer", "email_eu_core", "wikipedia_pos", "dblp_authors"
+HELD_OUT = "cora", "wiki", "ppi", "github", "deezer_hu"
 
 _LARGE_GAP = 1.5
 
@@ -36,6 +41,11 @@ def beside(ours: Any, published: Any) -> list[str]:
 def spread(runs: Any) -> str:
     """The mean and the standard deviation, in percent."""
     return f"{100 * np.mean(runs):.1f} ± {100 * np.std(runs):.1f}"
+
+
+def micro_f1(vectors: Any, labels: Any, **protocol: Any) -> float:
+    """In percent. By default with 10% of the labels, on the same 10 splits for everyone."""
+    return 100 * float(evaluate.node_classification(KEY, vectors, labels, **protocol).micro_f1)
 
 
 def source(text: str) -> None:

@@ -46,6 +46,13 @@ from jaxnre.methods.factorization.hope import hope
 from jaxnre.methods.factorization.laplacian_eigenmaps import laplacian_eigenmaps
 from jaxnre.methods.factorization.netmf import netmf
 from jaxnre.methods.factorization.neu import neu
+from jaxnre.methods.granularity.estimate import estimate_seconds
+from jaxnre.methods.granularity.harp import harp, harp_levels
+from jaxnre.methods.granularity.learned import learn_arope, learn_neu
+from jaxnre.methods.granularity.progressive import progressive
+from jaxnre.methods.growth.alignment import align
+from jaxnre.methods.growth.degree_correction import degree_correction
+from jaxnre.methods.growth.extension import extend
 from jaxnre.methods.roles.cl_walk import cl_walk
 from jaxnre.methods.roles.spae import spae
 from jaxnre.methods.walks.deepwalk import deepwalk
@@ -70,16 +77,20 @@ __all__ = [
     "UnknownIdError",
     "adjacency_pca",
     "adjacency_svd",
+    "align",
     "arope",
     "block_model",
     "cl_walk",
     "datasets",
     "deepwalk",
+    "degree_correction",
     "embed",
     "epidemic_communities",
     "epiem",
     "epirep",
+    "estimate_seconds",
     "evaluate",
+    "extend",
     "from_arcs",
     "from_edges",
     "from_jraph",
@@ -88,11 +99,15 @@ __all__ = [
     "gathered",
     "graphlet_degrees",
     "grarep",
+    "harp",
+    "harp_levels",
     "hope",
     "influence",
     "join_labels",
     "karate_club",
     "laplacian_eigenmaps",
+    "learn_arope",
+    "learn_neu",
     "linalg",
     "line",
     "load",
@@ -101,6 +116,7 @@ __all__ = [
     "neu",
     "node2vec",
     "plot",
+    "progressive",
     "proximity",
     "read_features",
     "read_graph",

@@ -49,7 +49,7 @@ def test_every_setting_is_an_option(name, capsys):
     # The file of labels holds the training labels alone, so `train` needs no option.
     wanted = inspect.signature(METHODS[name].function).parameters.keys()
     options = {x.replace("-", "_") for x in re.findall(r"--([\w-]+)", capsys.readouterr().out)}
-    assert wanted - options <= {"key", "graph", "progress", "train"}
+    assert wanted - options <= {"key", "graph", "progress", "train", "hierarchy"}
 
 
 def test_the_options_of_pecanpy_and_openne_choose_node2vec():
@@ -163,3 +163,35 @@ def test_the_demo_beats_random_vectors(capsys):
     lines = capsys.readouterr().out.splitlines()[-2:]
     ours, random = (float(line.split("Micro-F1 ")[1].split()[0]) for line in lines)
     assert ours > 80 > 15 > random
+
+
+def test_a_grown_graph_keeps_its_old_vectors_or_is_aligned_with_them(folder, capsys):
+    assert embed("edges.csv --dim 4 --output old.csv") == 0
+    (folder / "more.csv").write_text(EDGES + "new,x\n", encoding="utf-8")
+    assert run(["extend", "more.csv", "old.csv", "--output", "new.npz"]) == 0
+    old, new = nre.load("old.csv"), nre.load("new.npz")
+    np.testing.assert_array_equal(new[old.ids], old.vectors)
+    assert new["new"].any()
+    assert "4 vectors kept, 1 added" in capsys.readouterr().err
+    nre.Embedding(-old.vectors, old.ids).save("turned.npz")
+    assert embed("edges.csv --dim 4 --align turned.npz --output again.npz") == 0
+    np.testing.assert_allclose(nre.load("again.npz").vectors, -old.vectors, atol=1e-5)
+    assert embed("edges.csv --dim 3 --align turned.npz --output again.npz") == 1
+
+
+def test_motifs_budgets_and_estimates_are_options(folder, capsys):
+    assert embed("edges.csv --dim 4 --motif triangle --output out.npz") == 0
+    expected = nre.embed(KEY, nre.proximity.motif_graph(nre.read_graph("edges.csv")), dim=4)
+    np.testing.assert_array_equal(nre.load("out.npz").vectors, expected.vectors)
+    assert embed("edges.csv --dim 4 --seconds 0 --output out.npz") == 0
+    assert nre.load("out.npz").settings["stage"] == 1
+    assert embed("edges.csv --dim 4 --estimate --output none.npz") == 0
+    assert "s to compile" in capsys.readouterr().out
+    assert not (folder / "none.npz").exists()
+
+
+@pytest.mark.slow
+def test_harp_takes_the_options_of_its_base():
+    assert embed("edges.csv -o a.npz --dim 4 --method harp --base line --proximity first") == 0
+    assert nre.load("a.npz").settings["base"] == "line(proximity=first)"
+    assert embed("edges.csv -o a.npz --method harp --base netmf") == 1

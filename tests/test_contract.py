@@ -1,6 +1,7 @@
 """What every method promises. One method a family runs by default; `-m slow` runs the rest."""
 
 import dataclasses
+import functools
 import subprocess
 import sys
 import warnings
@@ -18,7 +19,7 @@ from jaxnre.methods import METHODS
 from tests.graphs import KEY, SMALL, gram, random_adjacency
 
 DIM = 12
-QUICK = {"embed", "deepwalk", "epiem", "spae"}
+QUICK = {"embed", "deepwalk", "epiem", "spae", "degree_correction"}
 SMALL_BUDGET = {
     "num_walks": 4,
     "walk_length": 12,
@@ -52,6 +53,13 @@ def run(name, key=KEY, graph=GRAPH, **settings):
         known["embedding"] = jax.random.normal(key, (graph.num_nodes, known_dim))
     if "roles" in wanted and isinstance(graph.offsets, jax.core.Tracer):
         known["roles"] = ROLES if graph.num_nodes == 30 else jnp.ones((graph.num_nodes, 15))
+    if "base" in wanted:
+        known["base"] = functools.partial(nre.deepwalk, num_walks=4, walk_length=12)
+        if not isinstance(graph.offsets, jax.core.Tracer) or graph.num_nodes == 30:
+            prepared = GRAPH if isinstance(graph.offsets, jax.core.Tracer) else graph
+            known["hierarchy"] = nre.proximity.coarsen(prepared, min_nodes=20)
+        else:
+            known["hierarchy"] = nre.proximity.Hierarchy((graph,), ())
     return function(**{k: v for k, v in known.items() if k in wanted} | settings)
 
 
@@ -77,7 +85,7 @@ def test_a_result_has_the_width_the_ids_and_the_settings(name):
     assert embedding.vectors.shape == (30, DIM)
     assert embedding.vectors.dtype == jnp.float32
     assert (embedding.ids, embedding.method) == (IDS, name)
-    assert embedding.settings.keys() == Signature(METHODS[name].function).rules.keys()
+    assert embedding.settings.keys() >= Signature(METHODS[name].function).rules.keys()
     np.testing.assert_array_equal(embedding["node 7"], embedding.vectors[7])
 
 

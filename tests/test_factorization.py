@@ -171,21 +171,6 @@ def test_adjacency_svd_and_pca_match_numpy():
     np.testing.assert_allclose(gram(vectors), gram(left * values), atol=1e-3)
 
 
-def test_embed_matches_its_dense_definition_where_every_node_is_a_cell():
-    adjacency = dense(KARATE)
-    step = transition(adjacency)
-    visits = np.mean([matrix_power(step, k) for k in range(1, 5)], axis=0)
-    logs = np.log1p(visits * adjacency.sum() / adjacency.sum(axis=0))
-    left, values, _ = truncated(logs - logs.mean(axis=0), 4)
-    vectors = left * values**0.5
-    for mixing in np.eye(34) / 2 + step, np.eye(34) + step, np.eye(34) + step:
-        vectors = mixing @ vectors
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    np.testing.assert_allclose(
-        gram(nre.embed(KEY, KARATE, dim=4).vectors), 4 * gram(vectors), atol=1e-3
-    )
-
-
 def test_embed_finds_blocks_through_cells():
     graph, labels = nre.block_model(KEY, 3000, mixing=0.4)
     embedding = nre.embed(KEY, graph, dim=16)
@@ -205,3 +190,28 @@ def test_columns_past_the_rank_are_zero():
         assert vectors.shape == (4, 128)
         assert vectors[:, 0].any()
         assert not vectors[:, 4:].any()
+
+
+def test_embed_joins_three_scales_of_the_log_visits():
+    adjacency = random_adjacency(56, 8) + np.roll(np.eye(56), 1, 0) + np.roll(np.eye(56), 1, 1)
+    step, shares = transition(adjacency), adjacency.sum(axis=0) / adjacency.sum()
+
+    def unit(rows):
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+    def factors(window, width):
+        powers = [np.linalg.matrix_power(step, k + 1) for k in range(window)]
+        logs = np.log1p(np.mean(powers, axis=0) / shares)
+        left, values, _ = truncated(logs - logs.mean(axis=0), width)
+        return left * values**0.5
+
+    embedding = nre.embed(KEY, nre.from_scipy(adjacency), dim=50)
+    window = round(48 / np.mean(np.sum(adjacency > 0, axis=1)))
+    smoothed = factors(window, 44)
+    for _ in range(2):
+        smoothed = unit(smoothed + step @ smoothed)
+    parts = [1.3 * 3**0.5 * unit(factors(k, 3)) for k in (1, window)] + [44**0.5 * smoothed]
+    assert (embedding.scale_widths, embedding.settings["window"]) == ((3, 3, 44), window)
+    np.testing.assert_allclose(
+        gram(embedding.vectors), gram(2.25 * unit(np.hstack(parts))), atol=2e-3
+    )

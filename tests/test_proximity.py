@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import shortest_path
 
 import jaxnre as nre
 from jaxnre import proximity
-from jaxnre.proximity.cells import _seeded
+from jaxnre.proximity.cells import seeded_cells
 from tests.graphs import KARATE, KEY, SMALL, dense, inverse, transition
 
 EYE = np.eye(12)
@@ -74,7 +74,8 @@ def test_cells_keep_to_the_blocks():
 
 
 def test_every_node_starts_with_a_nearest_seed():
-    seeds, _, cells = map(np.asarray, _seeded(KEY, KARATE, 8, 5))
+    seeds, cells = map(np.asarray, seeded_cells(KEY, KARATE, 8, 5))
+    seeds = seeds[:5]
     distances = shortest_path(dense(KARATE))[:, seeds]
     assert len(set(seeds)) == 5
     np.testing.assert_array_equal(distances[np.arange(34), cells], distances.min(axis=1))

@@ -7,13 +7,13 @@ import numpy as np
 
 from jaxnre import datasets
 from jaxnre.cli.running import key_of, prepare
-from jaxnre.cli.settings import add_method_options
+from jaxnre.cli.settings import Chosen, add_method_options
 from jaxnre.cli.terminal import scoring
 from jaxnre.evaluate import node_classification
 from jaxnre.graph import block_model
 
 
-def configure(parser: argparse.ArgumentParser, method: str) -> None:
+def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
     """Declare the command's options."""
     parser.set_defaults(run=_run)
     parser.add_argument(

@@ -2,21 +2,29 @@
 
 import argparse
 import contextlib
-import inspect
+import functools
+from operator import call
 from pathlib import Path
+from typing import Any
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.mesh import sharded
 from jaxnre.cli.reading import add_reader_options, protect_inputs, read
-from jaxnre.cli.running import prepare
-from jaxnre.cli.settings import add_method_options
+from jaxnre.cli.running import matched, prepare
+from jaxnre.cli.settings import DEFAULT_DIM, Chosen, add_method_options
 from jaxnre.cli.terminal import say
-from jaxnre.io import Checkpoint
+from jaxnre.graph import Embedding
+from jaxnre.graph.compiled import Signature
+from jaxnre.io import Checkpoint, load
 from jaxnre.io.embeddings import check_destination
 from jaxnre.methods import METHODS
+from jaxnre.methods.granularity.estimate import estimate_seconds
+from jaxnre.methods.granularity.harp import takes
+from jaxnre.methods.granularity.progressive import progressive
+from jaxnre.methods.growth.alignment import align, shared_ids
 
 
-def configure(parser: argparse.ArgumentParser, method: str) -> None:
+def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
     """Declare the command's options."""
     parser.set_defaults(run=_run)
     parser.add_argument("edges", type=Path, nargs="?", help="the graph, in any format that is read")
@@ -25,7 +33,16 @@ def configure(parser: argparse.ArgumentParser, method: str) -> None:
     add_method_options(parser, method)
     add_reader_options(parser)
     parser.add_argument("--sharded", action="store_true", help="share the work among all devices")
-    if "checkpoint" in inspect.signature(METHODS[method].function).parameters:
+    parser.add_argument(
+        "--align", type=Path, metavar="FILE", help="rotate onto these saved vectors"
+    )
+    if method.name == "embed":
+        parser.add_argument("--seconds", type=float, help="save the finest stage that fits in this")
+    if method.name == "embed" or takes(METHODS[method.name].function, "progress"):
+        parser.add_argument(
+            "--estimate", action="store_true", help="only print about how long it would take"
+        )
+    if takes(METHODS[method.name].function, "checkpoint"):
         parser.add_argument(
             "--checkpoint",
             metavar="FOLDER",
@@ -49,14 +66,31 @@ def _run(options: argparse.Namespace) -> None:
         if options.checkpoint is None:
             raise InputError("--checkpoint-every needs --checkpoint, the folder to save into.")
         options.checkpoint = Checkpoint(options.checkpoint, options.checkpoint_every)
-    embed = prepare(options)
+    estimating, seconds = getattr(options, "estimate", False), getattr(options, "seconds", None)
+    run = functools.partial(_last_stage, Signature(progressive).clean("seconds", seconds))
+    embed = prepare(options, estimate_seconds if estimating else call if seconds is None else run)
+    reference = None if options.align is None else load(options.align)
     graph = read(options.edges or options.input, options)
     check_destination(output, graph.ids)
+    if reference is not None:  # a wrong one is refused before the run
+        reference = matched(reference, graph.ids)
+        width = reference.dim if hasattr(options, "embedding") else options.dim or DEFAULT_DIM
+        shared_ids(graph.ids, width, reference)
     with sharded() if options.sharded else contextlib.nullcontext():
         embedding = embed(graph)
-    embedding.save(output)
-    route = "".join(f" ({value})" for name, value in embedding.static_settings if name == "route")
+    if estimating:
+        print(embedding)
+        return
+    (embedding if reference is None else align(embedding, reference)).save(output)
+    shown = {"route": " ({})", "stage": " (stage {} of 3)"}
+    route = "".join(shown.get(name, "").format(value) for name, value in embedding.static_settings)
     say(
         f"{output}: {len(embedding.ids):,} vectors of width {embedding.dim}, "
         f"by {embedding.method}{route}"
     )
+
+
+def _last_stage(seconds: float, _: Any, **arguments: Any) -> Embedding:
+    if arguments.pop("route", None):
+        raise InputError("--seconds chooses the route itself. Leave one of the two out.")
+    return functools.reduce(lambda _, finer: finer, progressive(seconds=seconds, **arguments))

@@ -12,9 +12,9 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.settings import whole_number
 from jaxnre.cli.reading import add_label_options, add_reader_options, labels_at, read
 from jaxnre.cli.running import key_of, matched, prepare
-from jaxnre.cli.settings import add_method_options
+from jaxnre.cli.settings import Chosen, add_method_options
 from jaxnre.cli.terminal import scoring
-from jaxnre.evaluate import Scores, node_classification, node_clustering, tasks
+from jaxnre.evaluate import Scores, degree_groups, node_classification, node_clustering, tasks
 from jaxnre.evaluate.classification import Decision
 from jaxnre.evaluate.linear import Classifier
 from jaxnre.evaluate.links import PairScore, Similarity
@@ -39,7 +39,7 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 }
 
 
-def configure(parser: argparse.ArgumentParser, method: str) -> None:
+def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
     """Declare the command's options."""
     parser.set_defaults(run=_run)
     parser.add_argument("vectors", type=Path, nargs="?", help="else --method is fitted on --graph")
@@ -49,6 +49,9 @@ def configure(parser: argparse.ArgumentParser, method: str) -> None:
         "--task", choices=tasks.SCORERS, help="by default classification, or links without labels"
     )
     parser.add_argument("--repeats", type=int, default=1, help="fits, with seeds from --seed on")
+    parser.add_argument(
+        "--by-degree", action="store_true", help="also score each quartile of --graph's degrees"
+    )
     group = parser.add_argument_group("settings of the task", argument_default=argparse.SUPPRESS)
     for name, form in _SETTINGS.items():
         group.add_argument("--" + name.replace("_", "-"), **form)
@@ -75,6 +78,8 @@ def _run(options: argparse.Namespace) -> None:
     graph = read(options.edges, options) if options.edges else None
     if graph is not None and embedding is not None:
         embedding = matched(embedding, graph.ids).select(graph.ids)
+    if graph is not None and options.by_degree:
+        given["groups"] = degree_groups(graph)
     labels = None
     if options.classes:
         nodes: Any = embedding if graph is None else graph
@@ -106,6 +111,8 @@ def _check_inputs(options: argparse.Namespace, task: tasks.TaskName) -> None:
         raise InputError("Name saved vectors to score, or a --graph to fit --method on.")
     if task == "classification" and options.classes is None:
         raise InputError("Classification needs --labels.")
+    if options.by_degree and options.edges is None:
+        raise InputError("--by-degree needs --graph, for the degrees.")
     if options.vectors is None:
         return
     if tasks.split_settings(task):
@@ -116,5 +123,6 @@ def _check_inputs(options: argparse.Namespace, task: tasks.TaskName) -> None:
     if options.edges is None and (options.classes is None or task == "reconstruction"):
         raise InputError("Name the --labels or the --graph that the vectors are to be scored by.")
     own = Signature(METHODS[options.method].function).parameters.keys() - {"dim"}
-    if options.method != "embed" or options.dim is not None or own & vars(options).keys():
+    changed = options.method != "embed" or options.dim is not None or options.motif
+    if changed or own & vars(options).keys():
         raise InputError("Saved vectors are scored as they are. Leave them or the method out.")

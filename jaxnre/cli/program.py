@@ -12,8 +12,8 @@ import jax
 import platformdirs
 
 from jaxnre.base.errors import InputError, JaxnreError
-from jaxnre.cli import demo, embed, evaluate, info
-from jaxnre.cli.settings import chosen_method
+from jaxnre.cli import demo, embed, evaluate, extend, info
+from jaxnre.cli.settings import Chosen, chosen_method
 from jaxnre.cli.terminal import say
 from jaxnre.methods import METHODS
 
@@ -36,7 +36,9 @@ def run(arguments: Sequence[str]) -> int:
         parser = _parser(chosen_method(arguments))
         options, unknown = parser.parse_known_args(arguments)
         if unknown:
-            method = f" --method {options.method}" if "method" in options else ""
+            method = "".join(
+                f" --{x} {vars(options)[x]}" for x in ("method", "base") if x in options
+            )
             raise JaxnreError(
                 f"{' '.join(unknown)} is not among the options. "
                 f"List them with `jaxnre {options.command}{method} --help`."
@@ -59,7 +61,7 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
-def _parser(method: str) -> argparse.ArgumentParser:
+def _parser(method: Chosen) -> argparse.ArgumentParser:
     parser = _Parser(prog="jaxnre", description="Turn networks into vectors.")
     parser.add_argument("--version", action="version", version=importlib.metadata.version("jaxnre"))
     commands = parser.add_subparsers(dest="command", required=True)
@@ -69,6 +71,7 @@ def _parser(method: str) -> argparse.ArgumentParser:
 
     embed.configure(command("embed", "Embed the nodes of a graph, and save the vectors."), method)
     evaluate.configure(command("evaluate", "Score saved vectors, or a method on a graph."), method)
+    extend.configure(command("extend", "Add vectors for new nodes, and keep the old ones."))
     info.configure(command("info", "Describe a graph or saved vectors, and how it was read."))
     demo.configure(command("demo", "Embed a labelled graph, and score the vectors."), method)
     command("methods", "List the methods.").set_defaults(run=_list_methods)

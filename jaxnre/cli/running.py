@@ -2,6 +2,8 @@
 
 import argparse
 import dataclasses
+import functools
+import operator
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,8 +20,12 @@ from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.graph.compiled import Signature
 from jaxnre.io import load, read_features
 from jaxnre.methods import METHODS
+from jaxnre.methods.granularity.harp import BY_LEVEL
+from jaxnre.proximity import motif_graph
 
-_ENHANCED_BY_DEFAULT = "deepwalk"
+Runner = Callable[..., Any]
+
+_ENHANCED = "deepwalk"  # by default
 
 
 def key_of(options: argparse.Namespace) -> jax.Array:
@@ -33,10 +39,36 @@ def matched(embedding: Embedding, ids: Ids) -> Embedding:
     return dataclasses.replace(embedding, ids=Ids(by_text.get(str(x), x) for x in embedding.ids))
 
 
-def prepare(options: argparse.Namespace) -> Callable[..., Embedding]:
-    """Check the settings now, and return `embed(graph, key=that of the seed)`."""
+def prepare(options: argparse.Namespace, run: Runner = operator.call) -> Callable[..., Any]:
+    """Check the settings now, and return `embed(graph, key=that of the seed)`.
+
+    That gives `run(method, **arguments)`, which by default calls the method.
+    """
     entry, default_key = METHODS[options.method], key_of(options)
-    signature = Signature(entry.function)
+    given = _settings(options.method, options)
+    base = _settings(options.base, options) if "base" in given else {}
+
+    def embed(graph: Graph, key: jax.Array = default_key) -> Any:
+        known = {name: _for_graph(name, value, graph, options) for name, value in given.items()}
+        if "base" in known:
+            if any(isinstance(value, Path) for value in base.values()):
+                raise InputError("A value for each node fits one level only. Give one number.")
+            bound = {name: value for name, value in base.items() if name not in BY_LEVEL}
+            known["base"] = functools.partial(METHODS[options.base].function, **bound)
+        with interruptible():
+            known["graph"] = motif_graph(graph, options.motif) if options.motif else graph
+            known["key"] = key
+            if entry.takes == "graph and embedding" and "embedding" not in known:
+                say(f"No --embedding was given, so {options.method} starts from {_ENHANCED}.")
+                known["embedding"] = _run(operator.call, _ENHANCED, known)
+            return _run(run, options.method, known)
+
+    return embed
+
+
+def _settings(method: str, options: argparse.Namespace) -> dict[str, Any]:
+    """A method's settings among the options, checked, with any saved vectors loaded."""
+    signature = Signature(METHODS[method].function)
     given: dict[str, Any] = {k: v for k, v in vars(options).items() if k in signature.parameters}
     given["dim"] = DEFAULT_DIM if options.dim is None else options.dim
     whole_number(1, static=True).clean("dim", given["dim"])
@@ -44,22 +76,11 @@ def prepare(options: argparse.Namespace) -> Callable[..., Embedding]:
         given["optimizer"] = getattr(optax, given["optimizer"])
     given |= {name: load(given[name]) for name in signature.embeddings if name in given}
     if "embedding" in given and options.dim not in (None, given["embedding"].dim):
-        raise InputError(f"{options.method} keeps the width of --embedding. Leave --dim out.")
+        raise InputError(f"{method} keeps the width of --embedding. Leave --dim out.")
     for name, value in given.items():
         if name in signature.parameters and not isinstance(value, Path):
             signature.clean(name, value)
-
-    def embed(graph: Graph, key: jax.Array = default_key) -> Embedding:
-        known = {name: _for_graph(name, value, graph, options) for name, value in given.items()}
-        known |= {"key": key, "graph": graph}
-        if entry.takes == "graph and embedding" and "embedding" not in known:
-            say(
-                f"No --embedding was given, so {options.method} starts from {_ENHANCED_BY_DEFAULT}."
-            )
-            known["embedding"] = _run(_ENHANCED_BY_DEFAULT, known)
-        return _run(options.method, known)
-
-    return embed
+    return given
 
 
 def _for_graph(name: str, value: Any, graph: Graph, options: argparse.Namespace) -> Any:
@@ -74,7 +95,6 @@ def _for_graph(name: str, value: Any, graph: Graph, options: argparse.Namespace)
     return features if name == "roles" else features.squeeze()
 
 
-def _run(method: str, known: dict[str, Any]) -> Embedding:
+def _run(run: Runner, method: str, known: dict[str, Any]) -> Any:
     function = METHODS[method].function
-    with interruptible():
-        return function(**{x: known[x] for x in Signature(function).parameters if x in known})
+    return run(function, **{x: known[x] for x in Signature(function).parameters if x in known})

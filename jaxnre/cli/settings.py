@@ -7,16 +7,19 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Number, Rule
 from jaxnre.cli.reading import add_label_options
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods import METHODS
+from jaxnre.methods.granularity.harp import BY_LEVEL, takes
+from jaxnre.proximity.motifs import Motif
 
 DEFAULT_DIM = 128
 
+_BASES = [name for name, entry in METHODS.items() if takes(entry.function, "init")]
 _OPTIMIZERS = ("sgd", "adam", "adagrad", "rmsprop")
 # What users of PecanPy and OpenNE type.
 _ALIASES = {
@@ -29,30 +32,41 @@ _WALK_OPTIONS = {"--p", "--q", "--walk-length", "--num-walks", "--number-walks",
 _TABLES = {"labels": "the labels to train with, by id", "roles": "features of roles, by id"}
 
 
-def chosen_method(arguments: Sequence[str]) -> str:
-    """The method that a command line names, which decides what its other options are.
+class Chosen(NamedTuple):
+    """The method that a command line names and, for HARP, the one that it wraps."""
 
-    Without one it is `embed` or, if there are options for walks, node2vec.
+    name: str
+    base: str | None
+
+
+def chosen_method(arguments: Sequence[str]) -> Chosen:
+    """What decides a command line's other options.
+
+    Without a method it is `embed` or, if there are options for walks, node2vec.
     """
     walks = _WALK_OPTIONS & {argument.partition("=")[0] for argument in arguments}
     parser = argparse.ArgumentParser(prog="jaxnre", add_help=False, allow_abbrev=False)
     parser.add_argument("--method", type=str.lower, default="node2vec" if walks else "embed")
-    name = parser.parse_known_args(arguments)[0].method
+    parser.add_argument("--base", type=str.lower, default="deepwalk")
+    name, base = vars(parser.parse_known_args(arguments)[0]).values()
     if name not in METHODS:
         close = difflib.get_close_matches(name, METHODS, 1)
         hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(METHODS)}."
         raise InputError(f"There is no method {name!r}. {hint}")
-    return name
+    wraps = takes(METHODS[name].function, "base")
+    if wraps and base not in _BASES:
+        raise InputError(f"--base must take a warm start. Choose from {', '.join(_BASES)}.")
+    return Chosen(name, base if wraps else None)
 
 
-def add_method_options(parser: argparse.ArgumentParser, method: str, labels: bool = True) -> None:
+def add_method_options(
+    parser: argparse.ArgumentParser, method: Chosen, labels: bool = True
+) -> None:
     """Add the choice of method, and every setting of the chosen one; its `labels` if asked."""
-    function = METHODS[method].function
-    signature, described = Signature(function), _described(function)
     parser.add_argument(
         "--method",
         type=str.lower,
-        default=method,
+        default=method.name,
         help="see `jaxnre methods` (default: embed, or node2vec with options for walks)",
     )
     parser.add_argument(
@@ -61,19 +75,36 @@ def add_method_options(parser: argparse.ArgumentParser, method: str, labels: boo
     parser.add_argument(
         *_flags("seed"), type=int, default=0, help="decides all randomness (default: 0)"
     )
+    parser.add_argument(
+        "--motif", choices=get_args(Motif), help="first weight each edge by its motifs, plus 1"
+    )
+    if method.base:
+        text = "the method to train at each level (default: deepwalk)"
+        parser.add_argument_group(f"settings of {method.name}").add_argument(
+            "--base", type=str.lower, choices=_BASES, default=method.base, help=text
+        )
+        _add_settings(parser, method.base, BY_LEVEL | {"guidance"})
+    else:
+        _add_settings(parser, method.name, {"dim"} if labels else {"dim", "labels", "guidance"})
+
+
+def _add_settings(parser: argparse.ArgumentParser, method: str, omitted: set[str]) -> None:
+    function = METHODS[method].function
+    signature, described = Signature(function), _described(function)
+    offered = {name: p for name, p in signature.parameters.items() if name not in omitted}
     group = parser.add_argument_group(f"settings of {method}", argument_default=argparse.SUPPRESS)
-    for name, parameter in signature.parameters.items():
+    for name, parameter in offered.items():
         text, default = _TABLES.get(name, described.get(name, "")), parameter.default
-        if name in signature.embeddings or (name in _TABLES and (labels or name != "labels")):
+        if name in signature.embeddings or name in _TABLES:
             form: dict[str, Any] = {"type": Path, "metavar": "FILE"}
-        elif name in signature.rules and name != "dim" and (labels or name != "guidance"):
+        elif name in signature.rules:
             form = _form(name, signature.rules[name])
             if default is not None:
                 text += f" (default: {getattr(default, '__name__', default)})"
         else:
             continue
         group.add_argument(*_flags(name), help=text.replace("%", "%%"), **form)
-    if labels and "labels" in signature.parameters:
+    if "labels" in offered:
         add_label_options(parser)
 
 

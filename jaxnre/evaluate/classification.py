@@ -11,15 +11,17 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError, raise_on_failure
 from jaxnre.base.settings import Positive, Size
+from jaxnre.evaluate.groups import Groups, node_masks
 from jaxnre.evaluate.inputs import as_embedding, scorable_labels, usable
 from jaxnre.evaluate.linear import Classifier, fit_linear, with_intercept
-from jaxnre.evaluate.scores import Scores, penalty_of, seed_of
+from jaxnre.evaluate.scores import Scores, in_group, penalty_of, seed_of
 from jaxnre.evaluate.splits import split_nodes
 from jaxnre.graph import Embedding, compiled
 from jaxnre.linalg import dot
 
 Decision = Literal["top_k", "threshold"]
 
+_METRICS = "micro_f1", "macro_f1"
 _WORDS = {
     "logistic": "logistic regression",
     "svm": "linear SVM",
@@ -46,6 +48,12 @@ def f1_scores(truth: Array, predicted: Array) -> tuple[Array, Array]:
     return hits.sum() / jnp.maximum(total.sum(), 1), jnp.mean(hits / jnp.maximum(total, 1))
 
 
+def _f1_within(truth: Array, predicted: Array) -> list[Array]:
+    """`f1_scores` over the classes that occur, or NaN if none does."""
+    (micro, macro), share = f1_scores(truth, predicted), (truth | predicted).any(axis=0).mean()
+    return [jnp.where(share > 0, micro, jnp.nan), macro / share]
+
+
 def node_classification(
     key: Array,
     embedding: Embedding | ArrayLike,
@@ -57,6 +65,7 @@ def node_classification(
     c: Positive = 1.0,
     decision: Decision = "top_k",
     splits: tuple[ArrayLike, ArrayLike] | None = None,
+    groups: Groups | None = None,
 ) -> Scores:
     """Score an embedding by how well a linear classifier predicts labels from it.
 
@@ -76,12 +85,16 @@ def node_classification(
         decision: A test node gets as many of its top classes as it truly has or, with "threshold",
             every class whose probability is above 0.5.
         splits: The training and the test rows, in place of random ones: one split, or one a line.
+        groups: Names and masks or lists of ids, such as `degree_groups`. Each group's test nodes
+            are also scored alone, with Macro-F1 over the classes that they have or are given.
 
     Returns:
         `micro_f1`, which is the accuracy if each node has one label, and `macro_f1`.
     """
     embedding = as_embedding(embedding)
     member = scorable_labels(embedding.ids, labels)
+    masks = node_masks(groups, embedding.ids)
+    truth, within = jax.device_put((member, list(masks.values())))
     if splits is None:
         ratios = np.ravel(train_ratio).tolist() or [train_ratio]
         all_splits = [
@@ -102,7 +115,7 @@ def node_classification(
             "and score it with `splits=(rows, other_rows)`.",
         )
         values, status = _score(
-            embedding.vectors, sound, jax.device_put(member), train, test, classifier, c, decision
+            embedding.vectors, sound, truth, within, train, test, classifier, c, decision
         )
         raise_on_failure(status, "The classifier", "Lower `c`, or rescale the vectors")
         return values
@@ -110,7 +123,7 @@ def node_classification(
     values = [score(*split) for split in all_splits]
     return Scores(
         jnp.stack(values, axis=-3) if splits is None and np.ndim(train_ratio) else values[0],
-        ("micro_f1", "macro_f1"),
+        (*_METRICS, *(in_group(metric, group) for group in masks for metric in _METRICS)),
         f"{split_words}; {_WORDS[classifier]}, {penalty_of(c)}; {_WORDS[decision]}",
     )
 
@@ -136,6 +149,7 @@ def _score(
     vectors: Array,
     sound: Array,
     member: Array,
+    masks: list[Array],
     train: Array,
     test: Array,
     classifier: Classifier,
@@ -150,7 +164,10 @@ def _score(
         scores = jnp.where(member[train].all(axis=0), jnp.inf, scores)
         truth = member[test]
         chosen = top_k_labels(scores, truth.sum(axis=1)) if decision == "top_k" else scores > 0
-        return jnp.where(status == 0, jnp.stack(f1_scores(truth, chosen)), jnp.nan), status
+        values = [*f1_scores(truth, chosen)]
+        for mask in masks:
+            values += _f1_within(truth & mask[test, None], chosen & mask[test, None])
+        return jnp.where(status == 0, jnp.stack(values), jnp.nan), status
 
     def all_splits(features: Array) -> tuple[Array, Array]:
         values, status = lax.map(lambda split: one_split(features, *split), (train, test))
@@ -158,5 +175,5 @@ def _score(
 
     # Members of a sweep run in turn: in step, each would wait for the slowest at every level.
     values, status = lax.map(all_splits, vectors.reshape(-1, *vectors.shape[-2:]))
-    values = values.reshape(*vectors.shape[:-2], 2, len(train))
+    values = values.reshape(*vectors.shape[:-2], -1, len(train))
     return jnp.where(sound[..., None, None], values, jnp.nan), status

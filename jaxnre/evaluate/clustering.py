@@ -13,8 +13,9 @@ from jax.typing import ArrayLike
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size
 from jaxnre.base.tracing import is_concrete, safe_power, sum_by
+from jaxnre.evaluate.groups import Groups, node_masks
 from jaxnre.evaluate.inputs import as_embedding, scorable_labels, single, usable
-from jaxnre.evaluate.scores import Scores, seed_of
+from jaxnre.evaluate.scores import Scores, in_group, seed_of
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.graph.compiled import Signature
 from jaxnre.graph.labels import membership
@@ -136,6 +137,7 @@ def node_clustering(
     graph: Graph | None = None,
     num_clusters: Size | None = None,
     num_runs: Size = 5,
+    groups: Groups | None = None,
 ) -> Scores:
     """Score an embedding by the clusters that `kmeans` finds in it.
 
@@ -147,12 +149,15 @@ def node_clustering(
         graph: For `modularity`.
         num_clusters: By default, the number of classes.
         num_runs: The number of runs of `kmeans`, each the best of 10 starts.
+        groups: As in `node_classification`. Each gets the `nmi` and `ari` of its own nodes.
     """
     Signature(node_clustering).bind(
         key, embedding, graph=graph, num_clusters=num_clusters, num_runs=num_runs
     )
     if labels is None and (graph is None or num_clusters is None):
         raise InputError("Give `labels`, or both `graph` and `num_clusters`, to score clusters by.")
+    if labels is None and groups:
+        raise InputError("Modularity is of the whole graph. To score `groups`, give `labels`.")
     embedding = single(as_embedding(embedding, None if graph is None else graph.ids))
     metrics: dict[str, Any] = {}
     if labels is not None:
@@ -163,6 +168,11 @@ def node_clustering(
             usable(embedding, ~member.any(), "This embedding was fitted with all of the labels.")
         _contingency(np.zeros(len(member), int), member)  # type: ignore[arg-type]
         metrics = {"nmi": partial(nmi, labels=member), "ari": partial(ari, labels=member)}
+        for group, mask in node_masks(groups, embedding.ids).items():
+            own = member & mask[:, None]
+            for metric in nmi, ari:
+                within = partial(metric, labels=own) if own.any() else lambda _: jnp.nan
+                metrics[in_group(metric.__name__, group)] = within
     if graph is not None:
         metrics["modularity"] = partial(modularity, graph)
     assert num_clusters is not None
@@ -170,7 +180,7 @@ def node_clustering(
     sound = embedding.status == 0
     return Scores.of(
         {
-            name: jnp.where(sound, jnp.stack(list(map(metric, runs))), jnp.nan)
+            name: jnp.where(sound, jnp.array(list(map(metric, runs))), jnp.nan)
             for name, metric in metrics.items()
         },
         f"k-means into {num_clusters} clusters, {num_runs} runs from {seed_of(key)}",

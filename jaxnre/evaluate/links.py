@@ -13,9 +13,10 @@ from jax.typing import ArrayLike
 from jaxnre.base.errors import InputError, raise_on_failure
 from jaxnre.base.settings import Positive, Size, StaticFraction
 from jaxnre.base.tracing import take
+from jaxnre.evaluate.groups import Groups, node_masks, pair_masks
 from jaxnre.evaluate.inputs import as_embedding, single, usable
 from jaxnre.evaluate.linear import fit_linear
-from jaxnre.evaluate.scores import Scores, penalty_of, seed_of
+from jaxnre.evaluate.scores import Scores, in_group, penalty_of, seed_of
 from jaxnre.evaluate.splits import EdgeSplit, absent_pairs, host_rng, split_edges
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.graph.compiled import Signature
@@ -102,6 +103,7 @@ def score_links(
     *,
     operator: PairScore = "hadamard",
     c: Positive = 1.0,
+    groups: Groups | None = None,
 ) -> Scores:
     """The `auc` and `ap` of an embedding of `split.train` on the split's test pairs.
 
@@ -116,10 +118,13 @@ def score_links(
             scores a pair. The others need no training: "dot", "cosine", minus the "distance", and
             "fitted", which is `vectors @ context.T` if there is a context and else "dot".
         c: The inverse strength of the classifier's penalty.
+        groups: As in `node_classification`. A pair counts for the first group that has one of its
+            ends: with `degree_groups`, for that of its end of lower degree.
     """
     Signature(score_links).bind(key, embedding, split, operator=operator, c=c)
     embedding, sound = fitted_on_train(embedding, split)
     tested = np.vstack([split.positives, split.negatives])
+    masks = pair_masks(node_masks(groups, embedding.ids), tested)
     if operator in _OPERATORS:
         pairs, linked, tested = jax.device_put((*_training_pairs(key, split.train, tested), tested))
         scores, status = _classified(
@@ -130,10 +135,20 @@ def score_links(
     else:
         scores = _products(*factors(embedding, operator, split.train.directed), tested)  # type: ignore[arg-type]
         words = f"{operator} similarity"
-    both = scores[: len(split.positives)], scores[len(split.positives) :]
-    values = jnp.where(sound, jnp.stack([auc(*both), average_precision(*both)]), jnp.nan)
+    is_edge = np.arange(len(tested)) < len(split.positives)
+
+    def metrics(among: Any) -> dict[str, Any]:
+        both = scores[among & is_edge], scores[among & ~is_edge]
+        return {
+            name: jnp.where(sound, metric(*both), jnp.nan) if all(map(len, both)) else np.nan
+            for name, metric in {"auc": auc, "ap": average_precision}.items()
+        }
+
+    values = metrics(True)
+    for group, mask in masks.items():
+        values |= {in_group(name, group): value for name, value in metrics(mask).items()}
     sizes = f"{len(split.positives):,} test edges against {len(split.negatives):,} non-edges"
-    return Scores(values[:, None], ("auc", "ap"), f"{sizes}; {words}")
+    return Scores.of(values, f"{sizes}; {words}")
 
 
 def _training_pairs(key: Array, train: Graph, tested: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -172,6 +187,7 @@ def link_prediction(
     keep_connected: bool = False,
     operator: PairScore = "hadamard",
     c: Positive = 1.0,
+    groups: Groups | None = None,
 ) -> Scores:
     """Split the edges, fit a method on the training graph, and score it, once for each split.
 
@@ -184,11 +200,11 @@ def link_prediction(
             "`link_prediction` takes a method, since an embedding of the whole graph has seen the "
             "test edges. For an embedding of `split_edges(...).train`, use `score_links`."
         )
-    runs = []
+    runs, groups = [], node_masks(groups, graph.ids)
     for split_key, method_key, score_key in jax.random.split(key, (num_splits, 3)):
         split = split_edges(split_key, graph, test_ratio, keep_connected=keep_connected)
         embedding = method(method_key, split.train)
-        runs.append(score_links(score_key, embedding, split, operator=operator, c=c))
+        runs.append(score_links(score_key, embedding, split, operator=operator, c=c, groups=groups))
     scoring = runs[0].protocol.partition("; ")[2].partition(", key")[0]
     return dataclasses.replace(
         runs[0],

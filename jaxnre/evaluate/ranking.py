@@ -13,9 +13,10 @@ from jax.typing import ArrayLike
 from jaxnre.base.errors import InputError, TooLargeError
 from jaxnre.base.settings import Size, whole_number
 from jaxnre.base.tracing import is_concrete
+from jaxnre.evaluate.groups import Groups, node_masks
 from jaxnre.evaluate.inputs import as_embedding, single
 from jaxnre.evaluate.links import Similarity, factors, fitted_on_train
-from jaxnre.evaluate.scores import Scores, seed_of
+from jaxnre.evaluate.scores import Scores, in_group, seed_of
 from jaxnre.evaluate.splits import EdgeSplit, host_rng
 from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.compiled import Signature
@@ -33,6 +34,7 @@ def reconstruction(
     k: int | Sequence[int] | None = None,
     similarity: Similarity = "fitted",
     num_sources: Size | None = None,
+    groups: Groups | None = None,
 ) -> Scores:
     """How well an embedding ranks its own graph's edges above all other pairs. Loops are left out.
 
@@ -45,6 +47,7 @@ def reconstruction(
         similarity: See `score_links`.
         num_sources: Rank only the pairs that start at this many random nodes. Needed past 10^10
             pairs.
+        groups: As in `node_classification`. Each gets the `map` of its own nodes.
 
     Returns:
         The precisions, and `map`: the mean over the nodes with an edge to find of the
@@ -52,7 +55,8 @@ def reconstruction(
     """
     Signature(reconstruction).bind(key, embedding, graph, num_sources=num_sources)
     embedding, edges = single(as_embedding(embedding, graph.ids)), graph.to_scipy()
-    return _rank(key, embedding, graph, edges, 0 * edges, k, similarity, num_sources, "all pairs")
+    settings = k, similarity, num_sources, groups
+    return _rank(key, embedding, graph, edges, 0 * edges, *settings, "all pairs")
 
 
 def rank_links(
@@ -63,6 +67,7 @@ def rank_links(
     k: int | Sequence[int] | None = None,
     similarity: Similarity = "fitted",
     num_sources: Size | None = None,
+    groups: Groups | None = None,
 ) -> Scores:
     """`reconstruction` of a split's test edges, among all pairs but the training edges.
 
@@ -76,7 +81,8 @@ def rank_links(
     wanted = csr_array((np.ones(len(split.positives)), ends), (graph.num_nodes,) * 2)
     wanted = wanted if graph.directed else wanted + wanted.T
     words = f"{len(split.positives):,} test edges among all pairs but the training edges"
-    return _rank(key, embedding, graph, wanted, graph.to_scipy(), k, similarity, num_sources, words)
+    settings = k, similarity, num_sources, groups
+    return _rank(key, embedding, graph, wanted, graph.to_scipy(), *settings, words)
 
 
 def _rank(
@@ -88,6 +94,7 @@ def _rank(
     k: Any,
     similarity: Similarity,
     num_sources: int | None,
+    groups: Groups | None,
     words: str,
 ) -> Scores:
     if not is_concrete(embedding):
@@ -102,23 +109,23 @@ def _rank(
         )
     left, right = map(np.asarray, factors(embedding, similarity, graph.directed))
     is_source, best = np.isin(np.arange(n), sources), _Best(max(depths, default=1))
-    precisions: list[float] = []
+    precisions, masks = np.full(n, np.nan), node_masks(groups, graph.ids)
     hits = []
     for rows in np.array_split(sources, min(len(sources) * n // _BLOCK_FLOATS + 1, len(sources))):
         scores, targets = left[rows] @ right.T, wanted[rows]
         scores[known[rows].nonzero()] = scores[np.arange(len(rows)), rows] = -np.inf
-        for row, columns in zip(
-            scores, np.split(targets.indices, targets.indptr[1:-1]), strict=True
+        for source, row, columns in zip(
+            rows, scores, np.split(targets.indices, targets.indptr[1:-1]), strict=True
         ):
             if len(found := np.sort(row[columns[row[columns] > -np.inf]])):
                 rivals = np.sort(row[row >= found[0]])
                 as_high = [len(x) - np.searchsorted(x, found) for x in (found, rivals)]
-                precisions.append(float(np.mean(as_high[0] / as_high[1])))
+                precisions[source] = np.mean(as_high[0] / as_high[1])
         if not graph.directed:  # each pair once
             scores[is_source & (np.arange(n) < rows[:, None])] = -np.inf
         hits.append(scores[targets.nonzero()])
         best.add(scores)
-    if not precisions:
+    if not (scored := ~np.isnan(precisions)).any():
         raise InputError("These nodes have no edge to find. Use more of them, or another graph.")
     if k is not None and max(depths, default=0) > best.counts.sum():
         raise InputError(f"There are only {best.counts.sum():,} pairs to rank. Lower `k`.")
@@ -129,7 +136,10 @@ def _rank(
     }
     sample = f", from {len(sources):,} nodes by {seed_of(key)}" * (len(sources) < n)
     protocol = f"{words}{sample}, ranked by {similarity} similarity"
-    return Scores.of(metrics | {"map": np.mean(precisions)}, protocol)
+    for name, among in {"map": True, **{in_group("map", x): masks[x] for x in masks}}.items():
+        own = precisions[scored & among]
+        metrics[name] = own.mean() if len(own) else np.nan
+    return Scores.of(metrics, protocol)
 
 
 class _Best:

@@ -18,7 +18,7 @@ class Scores:
 
     Attributes:
         values: Metrics by runs, after the leading axes of a sweep.
-        names: The metrics.
+        names: The metrics. One for a group of nodes is named as in `auc[degree 1-2]`.
         protocol: How they were measured, in words.
 
     Example:
@@ -51,6 +51,18 @@ class Scores:
         """A metric's standard deviation over the runs."""
         return self.runs(name).std(axis=-1)
 
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """The groups of nodes that the scores are broken down by."""
+        return tuple(dict.fromkeys(_parts(name)[1] for name in self.names if "[" in name))
+
+    def group(self, name: str) -> "Scores":
+        """One group's metrics, under their plain names."""
+        if name not in self.groups:
+            raise InputError(f"There is no group {name!r}. The groups are {self.groups}.")
+        own = {_parts(x)[0]: self.runs(x) for x in self.names if x == in_group(_parts(x)[0], name)}
+        return Scores.of(own, f"{self.protocol}; {name}")
+
     def __getattr__(self, name: str) -> Array:
         if name not in vars(self).get("names", ()):
             raise AttributeError(f"{name!r} is none of the metrics {vars(self).get('names')}.")
@@ -64,13 +76,34 @@ class Scores:
             spread = f" +- {100 * runs.std():.2f}" * (len(runs) > 1)
             return f"{title(name)} {100 * runs.mean():.2f}{spread}"
 
+        def describe(member: np.ndarray) -> str:
+            by_group: dict[str, list[str]] = {}
+            for (metric, group), runs in zip(map(_parts, self.names), member, strict=True):
+                by_group.setdefault(group and f"  {group}: ", []).append(percent(metric, runs))
+            return "\n".join(head + ", ".join(texts) for head, texts in by_group.items())
+
         members = np.reshape(np.asarray(self.values), (-1, *self.values.shape[-2:]))
-        lines = [", ".join(map(percent, self.names, member)) for member in members]
-        return (" " if len(lines) == 1 else "\n").join([*lines, f"({self.protocol})"])
+        lines = list(map(describe, members))
+        return (" " if len(lines) == 1 and not self.groups else "\n").join(
+            [*lines, f"({self.protocol})"]
+        )
+
+
+def in_group(metric: str, group: str) -> str:
+    """The name of a metric on a group of nodes."""
+    return f"{metric}[{group}]"
+
+
+def _parts(name: str) -> tuple[str, str]:
+    metric, _, group = name.partition("[")
+    return metric, group[:-1]
 
 
 def title(metric: str) -> str:
     """A metric's name as papers print it: `micro_f1` is Micro-F1."""
+    metric, group = _parts(metric)
+    if group:
+        return f"{title(metric)}, {group}"
     if metric in ("auc", "ap", "map", "nmi", "ari"):
         return metric.upper()
     return metric.capitalize().replace("_f1", "-F1").replace("_at_", "@").replace("_", " ")

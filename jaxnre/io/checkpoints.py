@@ -36,13 +36,13 @@ class Checkpoint:
         folder: Made if need be. Nothing in it is touched but the subfolders `jaxnre-part-*`.
         every: The seconds of training between two saves.
         run: What the state belongs to. Methods fill this in.
-        number: Which of a method's separately trained parts this is.
+        parts: Which of a method's separately trained parts this is, and which part of that.
     """
 
     folder: PathLike
     every: float = 300
     run: Mapping[str, str] | None = None
-    number: int = 0
+    parts: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.folder, str | os.PathLike) or self.folder == "":
@@ -59,7 +59,7 @@ class Checkpoint:
 
     def part(self, number: int) -> "Checkpoint":
         """The checkpoint of one of several runs of training."""
-        return dataclasses.replace(self, number=number)
+        return dataclasses.replace(self, parts=(*self.parts, number))
 
     def of(self, arguments: Mapping[str, Any]) -> "Checkpoint":
         """The checkpoint of a call with these arguments, unless it has a call already."""
@@ -80,7 +80,7 @@ class Checkpoint:
             max_to_keep=1, enable_async_checkpointing=False, cleanup_tmp_directories=True
         )
         with self._file_errors():
-            path = self._path / f"jaxnre-part-{self.number}"
+            path = self._path / f"jaxnre-part-{'-'.join(map(str, self.parts)) or 0}"
             path.mkdir(parents=True, exist_ok=True)
             manager = ocp.CheckpointManager(path, options=options)
         saved_at = time.monotonic()

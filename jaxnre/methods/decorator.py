@@ -19,6 +19,7 @@ from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.compiled import Signature, without_ids
 from jaxnre.io.checkpoints import Checkpoint
 from jaxnre.io.progress import progress_bar
+from jaxnre.methods.growth.extension import extend
 from jaxnre.training.tables import HOOKS, NO_TRACED_CHECKPOINT
 
 P = ParamSpec("P")
@@ -86,7 +87,8 @@ def method(
             graph = arguments["graph"]
             for name in signature.embeddings:
                 arguments[name] = _aligned(name, arguments[name], graph)
-            prepared = arguments.get("roles") is not None  # from which graph, nothing says
+            # These can hold edges that the graph lacks.
+            prepared = any(arguments.get(name) is not None for name in ("roles", "links"))
             if order:
                 arguments["max_order"] = _bound(order, arguments, needs_bound)
             if prepare:
@@ -96,11 +98,12 @@ def method(
             if undirected and graph.directed:
                 message = f"{signature.name} ignores direction: it uses A + A^T."
                 warnings.warn(message, DirectionDropped, stacklevel=2)
+            result = _watched(signature.name, run, without_ids(arguments))
             result = dataclasses.replace(
-                _watched(signature.name, run, without_ids(arguments)),
+                result,
                 ids=graph.ids,
                 method=signature.name,
-                traced_settings={name: arguments[name] for name in traced},
+                traced_settings=result.traced_settings | {x: arguments[x] for x in traced},
                 static_settings=tuple((name, _named(arguments[name])) for name in signature.static),
                 **_what_was_seen(arguments, signature.embeddings, prepared),
             )
@@ -128,6 +131,8 @@ def _checkpoint(name: str, arguments: dict[str, Any]) -> Checkpoint:
     given = arguments["checkpoint"]
     settings = {k: v for k, v in without_ids(arguments).items() if k not in HOOKS}
     checkpoint = given if isinstance(given, Checkpoint) else Checkpoint(given)
+    if "base" in arguments:  # then each call of that describes itself
+        return checkpoint
     return checkpoint.of({"method": name} | settings)
 
 
@@ -168,16 +173,21 @@ def _bound(name: str, arguments: dict[str, Any], needed: bool) -> int | None:
 
 
 def _aligned(name: str, given: Any, graph: Graph) -> Embedding | None:
-    """An embedding, or bare vectors, in the order of the graph's rows."""
+    """An embedding, or bare vectors, in the graph's row order. A warm start may lack new nodes."""
     if given is None:
         return None
     if not isinstance(given, Embedding):
         given = Embedding(jnp.asarray(given, jnp.float32), graph.ids)
     if np.ndim(given.vectors) != 2:
         raise InputError(f"`{name}` must hold one matrix of vectors. For a sweep, use `jax.vmap`.")
+    if name == "init" and given.ids != graph.ids:
+        return extend(graph, given)
     return given.check().select(graph.ids)
 
 
 def _named(value: Any) -> Any:
     """A static setting as something that can be saved."""
+    if isinstance(value, functools.partial):
+        bound = (f"{name}={_named(x)}" for name, x in value.keywords.items() if is_concrete(x))
+        return f"{_named(value.func)}({', '.join(bound)})"
     return getattr(value, "__name__", type(value).__name__) if callable(value) else value

@@ -28,6 +28,20 @@ def trained_widths(graph: Graph, dim: int, num_scales: int) -> tuple[int, ...]:
     return share_width(dim, num_scales)
 
 
+def starts_of(init: Embedding | None, widths: tuple[int, ...]) -> list[tuple[int, Any]]:
+    """Each scale's width, and its columns of a warm start."""
+    if init is None:
+        return [(width, None) for width in widths]
+    if init.dim != sum(widths):
+        raise InputError(f"`init` must have width {sum(widths)}, got {init.dim}. Set `dim`.")
+    return list(zip(widths, dataclasses.replace(init, scale_widths=widths).scales, strict=True))
+
+
+def other_way(init: Embedding | None) -> Embedding | None:
+    """A warm start for a method that returns its output table as `vectors`."""
+    return init if init is None or init.context is None else init.swapped()
+
+
 def from_svd(graph: Graph, factorization: SVD) -> Embedding:
     """`U S^1/2` as the vectors and `V S^1/2` as their context."""
     linked = (graph.total_degrees > 0)[:, None]  # the other rows hold only rounding

@@ -15,6 +15,8 @@ from jaxnre.methods.factorization.hope import hope
 from jaxnre.methods.factorization.laplacian_eigenmaps import laplacian_eigenmaps
 from jaxnre.methods.factorization.netmf import netmf
 from jaxnre.methods.factorization.neu import neu
+from jaxnre.methods.granularity.harp import harp
+from jaxnre.methods.growth.degree_correction import degree_correction
 from jaxnre.methods.roles.cl_walk import cl_walk
 from jaxnre.methods.roles.spae import spae
 from jaxnre.methods.walks.deepwalk import deepwalk
@@ -53,6 +55,8 @@ METHODS = {
         Entry(node2vec, "walks"),
         Entry(line, "walks"),
         Entry(walklets, "walks"),
+        Entry(harp, "granularity"),
+        Entry(degree_correction, "growth", takes="graph and embedding"),
         Entry(epirep, "epidemics"),
         Entry(epiem, "epidemics"),
         Entry(spae, "roles"),

@@ -1,6 +1,6 @@
 """Plots, with Matplotlib. Each takes axes as `ax`, or makes its own, and returns them."""
 
-from jaxnre.plot.graphs import cascade, distances, graph, layout
+from jaxnre.plot.graphs import cascade, distances, graph, hierarchy, layout
 from jaxnre.plot.lines import curves, heatmap, loss, outbreaks
 from jaxnre.plot.points import embedding, project
 
@@ -11,6 +11,7 @@ __all__ = [
     "embedding",
     "graph",
     "heatmap",
+    "hierarchy",
     "layout",
     "loss",
     "outbreaks",

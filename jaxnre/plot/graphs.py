@@ -8,19 +8,21 @@ import numpy as np
 from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError
-from jaxnre.evaluate.inputs import as_embedding, single
+from jaxnre.evaluate.inputs import as_embedding, labels_for, single
 from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.compiled import Signature
 from jaxnre.graph.edges import from_rows
 from jaxnre.linalg import normalize
 from jaxnre.methods.factorization.embed import embed
-from jaxnre.plot.canvas import GREY, panel, panels
+from jaxnre.plot.canvas import GREY, colours, panel, panels
 from jaxnre.plot.points import dots, project, scatter
+from jaxnre.proximity import Hierarchy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MAX_STRESS, _MAX_SPRINGS = 150, 499
+_MAX_LEVELS, _LARGEST_DOT = 8, 600
 _MAX_DRAWN_EDGES = 50_000
 
 
@@ -73,6 +75,41 @@ def graph(
     _edges(ax, graph, places)
     scatter(ax, places, graph.ids, labels)
     return ax
+
+
+def hierarchy(
+    hierarchy: Hierarchy,
+    labels: Any = None,
+    *,
+    levels: Sequence[int] | None = None,
+    positions: ArrayLike | None = None,
+    ax: Any = None,
+) -> np.ndarray:
+    """The levels of `proximity.coarsen`, each node at the centre of its members and as large.
+
+    A merged node has the label of most of its members. By default up to 8 levels are shown, from
+    the finest to the coarsest. `labels` and `positions` are for level 0, as in `graph`.
+    """
+    from matplotlib.colors import to_rgba
+
+    if not isinstance(hierarchy, Hierarchy):
+        raise InputError("This draws the result of `proximity.coarsen(graph)`.")
+    finest, last = hierarchy.graphs[0], len(hierarchy.parents)
+    if levels is None:
+        levels = np.linspace(0, last, min(last + 1, _MAX_LEVELS)).round().astype(int).tolist()
+    members = [np.bincount(hierarchy.ancestors(level)) for level in levels]
+    places, axes = _positions(finest, positions), panels(ax, len(levels))
+    member = np.ones((len(places), 1)) if labels is None else labels_for(finest.ids, labels)
+    palette = np.array([*colours(member.shape[1]), to_rgba(GREY)])
+    for ax, level, sizes in zip(axes, levels, members, strict=True):
+        centres, votes = (np.asarray(hierarchy.up(x, 0, level)) for x in (places, member))
+        _edges(ax, hierarchy.graphs[level], centres)
+        style = dots(len(places))
+        style["s"] = np.minimum(style["s"] * sizes, _LARGEST_DOT)
+        ax.scatter(*centres.T, c=palette[np.where(votes.any(1), votes.argmax(1), -1)], **style)
+        ax.update_datalim(places)
+        ax.set_title(f"level {level}: {len(sizes):,} nodes")
+    return np.array(axes)
 
 
 def _heat_maps(

@@ -1,6 +1,7 @@
 """Proximity matrices, as lazy operators. `.dense()` writes one out."""
 
-from jaxnre.proximity.cells import cell_vectors, cell_visits, cells
+from jaxnre.proximity.cells import cells
+from jaxnre.proximity.coarsening import Hierarchy, coarsen
 from jaxnre.proximity.graphlets import graphlet_degrees
 from jaxnre.proximity.matrices import (
     adamic_adar,
@@ -11,24 +12,31 @@ from jaxnre.proximity.matrices import (
     transition,
     transition_power,
 )
+from jaxnre.proximity.motifs import motif_counts, motif_graph
 from jaxnre.proximity.nearest import nearest
 from jaxnre.proximity.pmi import PositiveLog, log_pmi
 from jaxnre.proximity.roles import guided, role_features, role_layer, role_similarity
 from jaxnre.proximity.series import katz, mean_power, path_growth, polynomial, rooted_pagerank
+from jaxnre.proximity.smoothing import smooth, undirected_step
+from jaxnre.proximity.visits import cell_factors, cell_visits
 
 __all__ = [
+    "Hierarchy",
     "PositiveLog",
     "adamic_adar",
     "adjacency",
-    "cell_vectors",
+    "cell_factors",
     "cell_visits",
     "cells",
+    "coarsen",
     "common_neighbours",
     "graphlet_degrees",
     "guided",
     "katz",
     "log_pmi",
     "mean_power",
+    "motif_counts",
+    "motif_graph",
     "nearest",
     "normalized_adjacency",
     "path_growth",
@@ -38,6 +46,8 @@ __all__ = [
     "role_similarity",
     "rooted_pagerank",
     "row_sums",
+    "smooth",
     "transition",
     "transition_power",
+    "undirected_step",
 ]

@@ -98,13 +98,15 @@ class Trainer:
     objective: Objective
     learning_rate: Any = None
     optimizer: Optimizer = static(default=optax.sgd)
+    warm: Any = False  # whether training starts from fitted vectors
 
     @property
     def rate(self) -> Any:
         """The starting rate: `learning_rate`, or else one that follows the graph and the budget.
 
         The more neighbours a node has, the less each sample says, and the longer training needs to
-        leave its start. Going further than that only fits noise.
+        leave its start. Going further than that only fits noise. The fewer it has, the sooner a
+        warm start is forgotten, so that rate falls faster with the degree.
         """
         if self.learning_rate is not None:
             return self.learning_rate
@@ -117,9 +119,8 @@ class Trainer:
             visits /= (sampler.length - 1) ** 0.5  # a cascade's later nodes each say less
         elif self.objective.pooled:
             visits *= 2.5  # a window's mean fits noise sooner than its members do
-        return jnp.clip(
-            6.4 * jnp.clip(jnp.float32(sampler.mean_degree), 2, 64) ** 0.5 / visits, 0.005, 0.4
-        )
+        root = jnp.clip(jnp.float32(sampler.mean_degree), 2, 64) ** 0.5
+        return jnp.clip(6.4 * root / visits, 0.005, 0.4) * jnp.where(self.warm, root / 8, 1)
 
     @property
     def round_size(self) -> int:
@@ -297,7 +298,8 @@ def fit_tables(
         learning_rate: Falls linearly to almost zero. For the default, see `Trainer.rate`.
         optimizer: A function from the learning rate to an optax optimizer. See `update_rows`.
         tied: Whether one table serves as both inputs and outputs.
-        init: A warm start, with the graph's row order. It is not modified.
+        init: A warm start, with the graph's row order. It is not modified, and on a sparse graph it
+            lowers the default rate.
         progress: Called with the rounds done and the rounds in all. Ignored under `jit`.
         checkpoint: A `jaxnre.Checkpoint`, to resume from and to save into. Methods also take its
             folder.
@@ -309,7 +311,7 @@ def fit_tables(
     is_elementwise(optimizer)
     if isinstance(checkpoint, str | os.PathLike):
         raise InputError("`fit_tables` takes `checkpoint=jaxnre.Checkpoint(folder)`, not a path.")
-    trainer = Trainer(sampler, objective, learning_rate, optimizer)
+    trainer = Trainer(sampler, objective, learning_rate, optimizer, init is not None)
     state = trainer.init(key, dim, tied, init)
     if not is_concrete((state, trainer, key)):
         if checkpoint:

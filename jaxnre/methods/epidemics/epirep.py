@@ -10,6 +10,7 @@ from jaxnre import sampling, training
 from jaxnre.base.settings import Chances, Horizon, Length, Positive, Rates, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
+from jaxnre.methods.scales import other_way
 from jaxnre.training import Folder, Optimizer, Progress
 
 
@@ -30,6 +31,7 @@ def epirep(
     num_negatives: Positive = 5.0,
     learning_rate: Positive | None = None,
     optimizer: Optimizer = optax.sgd,
+    init: Embedding | None = None,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
@@ -56,6 +58,7 @@ def epirep(
         num_negatives: As in `deepwalk`, like the settings below.
         learning_rate: Traced.
         optimizer: A function from the learning rate to an optax optimizer.
+        init: A warm start with the same `view`, joined to the graph by id.
         progress: Called with the rounds done and the rounds in all, in place of the bar.
         checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
@@ -77,6 +80,7 @@ def epirep(
         dim=dim,
         learning_rate=learning_rate,
         optimizer=optimizer,
+        init=other_way(init) if view == "vulnerability" else init,
         progress=progress,
         checkpoint=checkpoint,
     )

@@ -38,10 +38,30 @@ def arope(
         weights: One per order, from 1. Traced.
         tolerance: See `linalg.eigh`.
     """
+    spectrum = adjacency_spectrum(key, graph, dim, tolerance)
+    return from_svd(graph, polynomial_svd(spectrum, weights, dim=dim))
+
+
+@compiled
+def adjacency_spectrum(
+    key: Array, graph: Graph, dim: Size, tolerance: Fraction = 1e-4
+) -> Eigenpairs:
+    """The eigenpairs that AROPE needs: `dim` from each end."""
     adjacency, n = proximity.adjacency(graph, symmetric=True), graph.num_nodes
     require_room(lambda d: search_floats(n, min(2 * d, n)) + n * d, "`dim`", dim, "AROPE")
-    spectrum = linalg.eigh(key, adjacency, min(2 * dim, n), which="ends", tolerance=tolerance)
-    return from_svd(graph, polynomial_svd(spectrum, weights, dim=dim))
+    return linalg.eigh(key, adjacency, min(2 * dim, n), which="ends", tolerance=tolerance)
+
+
+def _polynomial(values: Array, weights: Array) -> Array:
+    return values * jnp.polyval(weights[::-1], values, unroll=1)
+
+
+def kept_values(values: Array, weights: Array, dim: int) -> tuple[Array, Array]:
+    """Which `dim` eigenvalues a polynomial makes largest in size, and what it makes of them."""
+    nonzero = jnp.abs(values) > RANK_CUTOFF * jnp.abs(values).max()
+    mapped = jnp.pad(_polynomial(values * nonzero, weights), (0, max(dim - len(values), 0)))
+    chosen = jnp.argsort(-jnp.abs(mapped) * jnp.where(mapped > 0, 1 + 2e-5, 1))[:dim]
+    return chosen, mapped[chosen]
 
 
 @compiled
@@ -51,20 +71,15 @@ def polynomial_svd(spectrum: Eigenpairs, weights: Coefficients, *, dim: Size) ->
     The status is `INNER_PEAK` if the polynomial peaks between the two ends, where the eigenvalues
     that were not computed lie.
     """
-
-    def polynomial(values: Array) -> Array:
-        return values * jnp.polyval(weights[::-1], values, unroll=1)
-
     n, count = spectrum.vectors.shape
-    nonzero = jnp.abs(spectrum.values) > RANK_CUTOFF * jnp.abs(spectrum.values).max()
-    mapped = jnp.pad(polynomial(spectrum.values * nonzero), (0, max(dim - count, 0)))
-    chosen = jnp.argsort(-jnp.abs(mapped) * jnp.where(mapped > 0, 1 + 2e-5, 1))[:dim]
-    values, signs = jnp.abs(mapped[chosen]), jnp.sign(mapped[chosen])
+    chosen, mapped = kept_values(spectrum.values, weights, dim)
+    values, signs = jnp.abs(mapped), jnp.sign(mapped)
     left = jnp.take(spectrum.vectors, chosen, axis=1, mode="clip") * jnp.abs(signs)
     status = spectrum.status
     if count < n:
         between = jnp.linspace(spectrum.values[-2], spectrum.values[-1], 256)
-        missed = jnp.abs(polynomial(between)).max() > 1.001 * values[-1] + RANK_CUTOFF * values[0]
+        peak = jnp.abs(_polynomial(between, weights)).max()
+        missed = peak > 1.001 * values[-1] + RANK_CUTOFF * values[0]
         status = jnp.where(missed, Status.INNER_PEAK, status)
     return SVD(
         left, values, left * signs, jnp.take(spectrum.residuals, chosen, mode="clip"), status

@@ -1,16 +1,25 @@
 """NEU."""
 
+from typing import Any
+
 from jax import Array
 
 from jaxnre import linalg, proximity
 from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Count, Real, Size
-from jaxnre.base.tracing import repeat, safe_power
+from jaxnre.base.tracing import is_concrete, repeat, safe_power
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
 
 
-@method(order="order")
+def _differentiable(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Under a transform, a fixed order is its own bound, which `jax.grad` needs."""
+    if arguments["max_order"] or is_concrete(arguments) or not is_concrete(arguments["order"]):
+        return {}
+    return {"max_order": max(int(arguments["order"]), 1)}
+
+
+@method(order="order", prepare=_differentiable)
 def neu(
     graph: Graph,
     embedding: Embedding,

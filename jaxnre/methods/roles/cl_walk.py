@@ -12,6 +12,7 @@ from jaxnre.base.settings import Length, Positive, Share, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
 from jaxnre.methods.roles.preparation import with_roles
+from jaxnre.methods.scales import other_way
 from jaxnre.training import Folder, Optimizer, Progress
 
 
@@ -35,6 +36,7 @@ def cl_walk(
     num_negatives: Positive = 5.0,
     learning_rate: Positive | None = None,
     optimizer: Optimizer = optax.sgd,
+    init: Embedding | None = None,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
@@ -74,6 +76,7 @@ def cl_walk(
         dim=dim,
         learning_rate=learning_rate,
         optimizer=optimizer,
+        init=other_way(init) if objective == "cbow" else init,
         progress=progress,
         checkpoint=checkpoint,
     )

@@ -11,7 +11,7 @@ from jaxnre import linalg, sampling, training
 from jaxnre.base.settings import Positive, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
-from jaxnre.methods.scales import join_scales, part_of, trained_widths
+from jaxnre.methods.scales import join_scales, part_of, starts_of, trained_widths
 from jaxnre.training import Folder, Optimizer, Progress
 
 
@@ -26,6 +26,7 @@ def line(
     num_negatives: Positive = 5.0,
     learning_rate: Positive | None = None,
     optimizer: Optimizer = optax.sgd,
+    init: Embedding | None = None,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
@@ -47,11 +48,13 @@ def line(
         num_negatives: As in `deepwalk`, like the settings below.
         learning_rate: Traced.
         optimizer: A function from the learning rate to an optax optimizer.
+        init: A warm start, joined to the graph by id.
         progress: Called with the rounds done and the rounds in all, in place of the bar.
         checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
     orders = ("first", "second") if proximity == "both" else (proximity,)
     edges = sampling.edge_sampler(graph, num_samples=samples_per_node * graph.num_nodes)
+    widths = trained_widths(graph, dim, len(orders))
     scales = [
         training.fit_tables(
             jax.random.fold_in(key, k),
@@ -61,9 +64,10 @@ def line(
             learning_rate=learning_rate,
             optimizer=optimizer,
             tied=orders[k] == "first",
+            init=start,
             **part_of(progress, checkpoint, k, len(orders)),
         )
-        for k, width in enumerate(trained_widths(graph, dim, len(orders)))
+        for k, (width, start) in enumerate(starts_of(init, widths))
     ]
     return _join_unit_rows(graph, scales)
 

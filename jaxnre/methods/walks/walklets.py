@@ -9,7 +9,7 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Length, Positive, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
-from jaxnre.methods.scales import join_scales, part_of, trained_widths
+from jaxnre.methods.scales import join_scales, part_of, starts_of, trained_widths
 from jaxnre.training import Folder, Optimizer, Progress
 
 
@@ -25,6 +25,7 @@ def walklets(
     num_negatives: Positive = 5.0,
     learning_rate: Positive | None = None,
     optimizer: Optimizer = optax.sgd,
+    init: Embedding | None = None,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
@@ -36,6 +37,7 @@ def walklets(
     if order >= walk_length:
         raise InputError(f"Scale {order} needs a `walk_length` above {order}, got {walk_length}.")
     walks = sampling.walk_sampler(graph, num_walks=num_walks, walk_length=walk_length)
+    widths = trained_widths(graph, dim, order)
     return join_scales([
         training.fit_tables(
             jax.random.fold_in(key, k),
@@ -44,7 +46,8 @@ def walklets(
             dim=width,
             learning_rate=learning_rate,
             optimizer=optimizer,
+            init=start,
             **part_of(progress, checkpoint, k, order),
         )
-        for k, width in enumerate(trained_widths(graph, dim, order))
+        for k, (width, start) in enumerate(starts_of(init, widths))
     ])  # fmt: skip

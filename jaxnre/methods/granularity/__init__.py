@@ -1,0 +1,1 @@
+"""Methods that work across levels of detail, or that learn which to use."""

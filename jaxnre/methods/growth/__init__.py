@@ -1,0 +1,1 @@
+"""Embeddings of graphs that grow, and of nodes with few edges."""
