@@ -135,7 +135,7 @@ def sweep(name: str, *peers: Contender) -> Job:
 SCIPY, PECANPY = "SciPy + scikit-learn", "PecanPy + gensim"
 SHORT_WALKS = {"num_walks": 1, "walk_length": 40}
 JOBS = {
-    "embed": Job([ours("method", name="embed")]),
+    "embed": Job([ours("method", 5, name="embed"), peer(PECANPY, "pecanpy")]),
     "netmf": Job([ours("method", name="netmf"), peer(SCIPY, "netmf")]),
     "grarep": Job([ours("method", name="grarep"), peer(SCIPY, "grarep")]),
     "eigenpairs": Job(

@@ -8,13 +8,12 @@ from experiments.report import KEY, header, micro_f1, row
 from jaxnre import evaluate
 
 METHODS = nre.deepwalk, nre.netmf, nre.embed
-SETS = "cora", "wiki", "ppi", "github"
 
 
 def degrees() -> None:
     """Micro-F1 of the lowest quartile by degree and of all nodes, and what the correction adds."""
     header("Graph", "Method", "Highest quartile", "Lowest", "Gain", "All", "Gain")
-    for name in SETS:
+    for name in "cora", "wiki", "ppi", "github":
         graph, labels = nre.datasets.load(name)
         groups = evaluate.degree_groups(graph)
         lowest, *_, highest = (f"micro_f1[{group}]" for group in groups)
@@ -35,7 +34,7 @@ def degrees() -> None:
 def new_nodes() -> None:
     """Micro-F1 on a new tenth of the nodes, with labels on old ones: 3 draws of 10 splits."""
     header("Graph", "Method", "Refitted", "`extend`", "Neighbours' mean", "Warm start")
-    for name in SETS:
+    for name in "cora", "wiki", "ppi", "blogcatalog":
         graph, labels = nre.datasets.load(name)
         draws = [_arrival(seed, graph) for seed in range(3)]
         for method in METHODS:

@@ -46,9 +46,9 @@ def stages() -> None:
 
 def estimates() -> None:
     """`estimate_seconds` beside the clock."""
-    graphs = {x: lambda x=x: nre.datasets.load(x) for x in ("cora", "blogcatalog", "github")}
+    graphs = {x: lambda x=x: nre.datasets.load(x) for x in ("cora", "blogcatalog")}
     jobs = [(nre.embed, name, load) for name, load in (graphs | GRAPHS).items()]
-    jobs += [(m, x, graphs[x]) for m in (nre.deepwalk, nre.line) for x in ("cora", "blogcatalog")]
+    jobs += [(m, x, graphs[x]) for m in (nre.deepwalk, nre.line) for x in graphs]
     header("Method", "Graph", "Cold s", "Estimate", "Warm s", "Estimate", "Estimating took")
     for method, name, load in jobs:
         graph = load().graph

@@ -4,7 +4,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import jaxnre as nre
 from jaxnre import evaluate
@@ -17,10 +18,14 @@ MEMBER = np.eye(3, dtype=bool)[BLOCKS[TRAIN]]
 NOISY = (np.eye(3, 6)[BLOCKS] + RNG.normal(size=(150, 6))).astype("f4")
 
 
-def test_the_label_loss_is_ridges_error_with_each_node_left_out():
-    features = np.column_stack([NOISY[TRAIN], np.ones(75)])
-    ridge = RidgeCV([8.0], fit_intercept=False).fit(features, MEMBER.astype(float))
-    assert evaluate.label_loss(NOISY[TRAIN], MEMBER) == pytest.approx(-3 * ridge.best_score_, 1e-3)
+def test_the_label_loss_is_of_ridge_regression_with_each_node_left_out():
+    features, targets = np.column_stack([NOISY[TRAIN], np.ones(75)]), MEMBER.astype(float)
+    ridge = Ridge(1 / targets.var(axis=0).mean(), fit_intercept=False)
+    scores = cross_val_predict(ridge, features, targets, cv=LeaveOneOut())
+    scores -= scores.mean(axis=1, keepdims=True)
+    squares = np.sum(scores**2, axis=1)
+    cosines = scores[MEMBER] / np.sqrt(2 / 3 * (squares + squares.mean() / 4))
+    assert evaluate.label_loss(NOISY[TRAIN], MEMBER) == pytest.approx(1 - cosines.mean(), 1e-3)
 
 
 def test_the_link_loss_is_near_the_share_of_wrong_pairs_at_any_scale():

@@ -26,7 +26,6 @@ from jaxnre.methods.scales import from_svd
 
 _VALIDATION_RATIO = 0.15
 _MOST_PAIRS = 2**12
-_NEU_STARTS = (0.5, 0.25), (0.0, 0.0)
 
 
 class _Task(NamedTuple):
@@ -127,7 +126,7 @@ def _arope_weights(
         by_vector = jnp.zeros_like(spectrum.values).at[chosen].add(values, mode="drop")
         return evaluate.link_loss(*dot(products, by_vector))
 
-    starts = np.log(len(spectrum.vectors)) + 3 * (np.eye(order) - 1)
+    starts = np.log(len(spectrum.vectors)) + 3 * np.eye(order) - 2
     point, losses = training.minimize(loss, starts, num_steps=num_steps, learning_rate=0.7)
     return jnp.exp(point) * units, losses
 
@@ -146,9 +145,10 @@ def learn_neu(
 ) -> Embedding:
     """NEU with the `one_step` and `two_step` that best predict validation links or training labels.
 
-    They are in the result's `settings`, and can be negative. `order` is NEU's. The other settings
-    are those of `learn_arope`, except that one of `links` and `labels` is needed. With `links`, the
-    embedding must be of `links.train`, and a pair's score is its inner product.
+    They are in the result's `settings`, can be negative, and start from the paper's. `order` is
+    NEU's. The other settings are those of `learn_arope`, except that one of `links` and `labels` is
+    needed. With `links`, the embedding must be of `links.train`, and a pair's score is its inner
+    product.
     """
     if links is None and labels is None:
         raise InputError("Give `labels`, or a split as `links` with an embedding of its `train`.")
@@ -172,9 +172,10 @@ def _neu_coefficients(
     rows, mean_square = images[:, task.rows].reshape(count, -1), grams[0, 0].mean()
 
     def loss(point: Array) -> Array:
-        weights = jnp.ones(1, jnp.float32)
-        for _ in range(order):
-            weights = jnp.convolve(weights, jnp.append(1, point), precision="highest")
+        def repeated(_: Array, weights: Array) -> Array:
+            return weights + point[0] * jnp.roll(weights, 1) + point[1] * jnp.roll(weights, 2)
+
+        weights = lax.fori_loop(0, order, repeated, np.eye(count, dtype=np.float32)[0])
         squares = jnp.sum(weights[:, None, None] * weights[:, None] * grams, axis=(0, 1))
         scales = safe_power(squares * safe_power(mean_square, -1), -0.5)
         enhanced = dot(weights, rows).reshape(*task.rows.shape, dim) * scales
@@ -182,4 +183,4 @@ def _neu_coefficients(
             return evaluate.link_loss(*jnp.sum(enhanced[:, :, 0] * enhanced[:, :, 1], axis=-1))
         return evaluate.label_loss(enhanced, task.member)
 
-    return training.minimize(loss, np.array(_NEU_STARTS), num_steps=num_steps, learning_rate=0.2)
+    return training.minimize(loss, np.array([[0.5, 0.25]]), num_steps=num_steps, learning_rate=0.3)
