@@ -87,14 +87,13 @@ def _compare(task: Task, learn: Any, grid: Any, default: nre.Embedding) -> list[
         return fits[int(np.argmax([task.validate(fit()) for fit in fits]))]()
 
     runs = [[timed(run) for _ in range(2)] for run in (partial(learn, **task.given), search)]
-    oracle = max(task.test(fit()) for fit in grid())
-    scores = task.test(default), *(task.test(pair[0][1]) for pair in runs), oracle
+    scores = task.test(default), *(task.test(pair[0][1]) for pair in runs)
     return [*(f"{x:.1f}" for x in scores), *(f"{a[0]:.1f} / {b[0]:.1f}" for a, b in runs)]
 
 
 def learned_orders() -> None:
     """Test AUC or Micro-F1 of learned weights, and of the best of 64 on the validation data."""
-    scores = "Default", "Learned", "Grid", "Grid's best on the test"
+    scores = "Default", "Learned", "Grid"
     header("Graph", "Task", "Method", *scores, "Learning s, cold / warm", "Grid s")
     for name, make in itertools.product(("cora", "ppi", "blogcatalog"), (_links, _labels)):
         task = make(nre.datasets.load(name))

@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 from scipy.stats import ortho_group
+from sklearn.linear_model import Ridge
 
 import jaxnre as nre
 from jaxnre import evaluate
@@ -38,17 +39,19 @@ def test_a_new_node_is_unknown_until_it_is_added_and_the_old_rows_stay():
     assert not extended[["x", "y"]].any()
 
 
-def test_new_nodes_get_the_regression_on_their_neighbours_mean():
+def test_new_nodes_get_the_regression_on_their_neighbours_means():
     adjacency, vectors = dense(KARATE), RNG.normal(size=(34, 5))
     old = ~np.isin(np.arange(34), [9, 14, 16, 21])  # no two are linked
     extended = nre.extend(KARATE, nre.Embedding(vectors[old], np.flatnonzero(old)))
     length = np.sqrt(np.mean(np.sum(vectors[old] ** 2, axis=1)))
     vectors[~old] = length * unit(adjacency[~old][:, old] @ vectors[old])
     means = unit(adjacency @ vectors)
-    mapping = np.linalg.lstsq(means[old], vectors[old])[0]
-    np.testing.assert_allclose(
-        extended.vectors[~old], length * unit(means @ mapping)[~old], atol=0.05
-    )
+    discounted = adjacency @ (vectors / adjacency.sum(axis=1, keepdims=True))
+    views = np.hstack([means, unit(discounted), unit(adjacency @ means)])
+    ridge = Ridge(3e-3 * 30 / 5, fit_intercept=False)
+    ridge.fit(views[old], (vectors - length * means)[old])
+    expected = length * unit(length * means + ridge.predict(views))
+    np.testing.assert_allclose(extended.vectors[~old], expected[~old], atol=1e-3)
 
 
 def test_extending_records_that_the_old_graph_was_seen():

@@ -4,7 +4,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxnre.base import mesh
-from jaxnre.base.settings import Order, Size
+from jaxnre.base.settings import Fraction, Order, Size
 from jaxnre.base.tracing import repeat, safe_power, sum_by
 from jaxnre.graph import Graph, compiled
 from jaxnre.linalg import Operator, panels
@@ -33,9 +33,19 @@ def cell_visits(
 
 @compiled
 def cell_factors(
-    key: Array, graph: Graph, step: Operator, cells: Array, count: Size, dim: Size, window: Order
+    key: Array,
+    graph: Graph,
+    step: Operator,
+    cells: Array,
+    count: Size,
+    dim: Size,
+    window: Order,
+    tolerance: Fraction = 0.03,
 ) -> tuple[Array, Array]:
-    """`U S^1/2` of `log(1 + cell_visits)` with its columns centred, and a status."""
+    """`U S^1/2` of `log(1 + cell_visits)` with its columns centred, and a status.
+
+    `tolerance` is that of `linalg.subspace_svd`.
+    """
     linked = (graph.total_degrees > 0)[:, None]
 
     def centred_logs(visits: Array) -> Array:
@@ -43,5 +53,5 @@ def cell_factors(
         return (logs - logs.sum(axis=0) / jnp.maximum(linked.sum(), 1)) * linked
 
     matrix = panels.update(centred_logs, cell_visits(graph, cells, count, window, step))
-    found = tall_panel_svd(key, matrix, dim, tolerance=0.03)
+    found = tall_panel_svd(key, matrix, dim, tolerance=tolerance)
     return mesh.split_result(found.factors()[0] * linked), found.status

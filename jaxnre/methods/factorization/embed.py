@@ -20,6 +20,7 @@ _LENGTH = 2.25  # suits a linear classifier with the usual penalty of 1
 _WEIGHTS = 1.3, 1.3, 1.0  # of a column of each scale
 _FEWEST_CELLS, _MOST_CELLS = 256, 1024
 _ENTRIES = 2**27  # of nodes by cells, past which the cells get fewer
+_LEADING_ONLY = 0.5  # a tolerance at which the first few factors have settled
 _RESERVED = 32  # columns that the coarsest scale does not share
 _ARCS_WALKED, _WINDOWS = 48, (4, 16)
 
@@ -93,7 +94,7 @@ def from_cells(
     widths = scale_widths(graph.num_nodes, dim)
     # One width for both windows, so that they share their compiled code.
     factors = functools.partial(proximity.cell_factors, key, graph, step, cells, count, widths[-1])
-    scales = [factors(1), factors(window)] if len(widths) > 1 else [factors(window)]
+    scales = [factors(1, _LEADING_ONLY), factors(window)] if len(widths) > 1 else [factors(window)]
     vectors, statuses = map(list, zip(*scales, strict=True))
     vectors.append(proximity.smooth(step, vectors[-1], SMOOTHINGS))
     return joined(vectors[-len(widths) :], statuses, widths, dim)

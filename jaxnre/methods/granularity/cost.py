@@ -41,7 +41,9 @@ def stage_work(graph: Graph, dim: int, count: int, window: int) -> dict[int, Wor
     def smoothing(steps: int, width: int) -> float:
         return _GROWING_COLUMNS + steps * width
 
-    first, second = 2 * window, max(window - ROUGH_WINDOW, 0)
+    # The first stage gets about a tenth of the time. A narrow product costs more per column.
+    first = max(int(0.36 * count * window / (rough.width + 16)), 4)
+    second = max(window - ROUGH_WINDOW, 0)
     regrouping = rough.num_turns * n * count * (2 * rough.width + _ENTRY_FLOPS / 2)
     stages = {
         1: Work(first, smoothing(first, rough.width), 0, 45),
