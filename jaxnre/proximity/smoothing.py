@@ -3,7 +3,7 @@
 from jax import Array
 
 from jaxnre.base import mesh
-from jaxnre.base.settings import Count, NotNegative
+from jaxnre.base.settings import Count
 from jaxnre.base.tracing import repeat, safe_power
 from jaxnre.graph import Graph, compiled
 from jaxnre.linalg import Diagonal, Operator, normalize
@@ -17,10 +17,10 @@ def undirected_step(graph: Graph) -> Operator:
 
 
 @compiled
-def smooth(step: Operator, vectors: Array, num_steps: Count, laziness: NotNegative = 1.0) -> Array:
-    """Repeat `x <- laziness * x + step @ x`, each time scaling the rows to length 1."""
+def smooth(step: Operator, vectors: Array, num_steps: Count) -> Array:
+    """Repeat `x <- x + step @ x`, each time scaling the rows to length 1."""
 
     def once(vectors: Array) -> Array:
-        return normalize(laziness * vectors + step @ vectors)
+        return normalize(vectors + step @ vectors)
 
     return mesh.split_result(repeat(once, vectors, num_steps, None))

@@ -13,10 +13,11 @@ from jax import Array
 from jaxnre import proximity
 from jaxnre.base import mesh
 from jaxnre.base.errors import InputError
-from jaxnre.base.settings import Number, Order, Size
-from jaxnre.base.tracing import is_concrete, safe_power, sum_by
+from jaxnre.base.settings import Count, Number, Order, Size
+from jaxnre.base.tracing import is_concrete, repeat
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.graph.compiled import Signature
+from jaxnre.linalg import Operator, normalize
 from jaxnre.methods.decorator import DirectionDropped
 from jaxnre.methods.factorization.embed import from_cells, joined, settled
 from jaxnre.methods.granularity.cost import Prices, stage_work
@@ -99,15 +100,14 @@ def _stages(
 ) -> Iterator[Embedding]:
     step, rough = proximity.undirected_step(graph), RoughPass.of(graph.num_nodes, count)
 
-    def answer(vectors: Array, stage: int) -> Embedding:
-        smoothed = proximity.smooth(step, vectors, work[stage].num_smoothings, _LAZINESS)
-        return joined([smoothed], [0], (min(rough.width, dim),), dim)
+    def answer(vectors: Array) -> Embedding:
+        return joined([vectors], [0], (min(rough.width, dim),), dim)
 
     _, cells = seeded_cells(key, graph, rough.num_seeds, min(rough.width, dim))
-    yield answer(_members(graph, cells, rough.width), 1)
+    yield answer(_spread(graph, step, cells, rough.width, work[1].num_smoothings))
     if count < graph.num_nodes:
         vectors = rough_vectors(key, graph, step, count)
-        yield answer(vectors, 2)
+        yield answer(proximity.smooth(step, vectors, work[2].num_smoothings))
         cells = regrouped(key, graph, vectors, count)
         del vectors
     else:
@@ -116,9 +116,14 @@ def _stages(
 
 
 @compiled
-def _members(graph: Graph, cells: Array, count: Size) -> Array:
-    """Which cell each node is in, less the cell's share of the volume."""
-    degrees = graph.total_degrees
-    shares = sum_by(cells, degrees, count) * safe_power(degrees.sum(), -1)
-    centred = jax.nn.one_hot(cells, count, dtype=jnp.float32) - shares
-    return mesh.split_result(centred * (degrees > 0)[:, None])
+def _spread(graph: Graph, step: Operator, cells: Array, count: Size, num_steps: Count) -> Array:
+    """Which cell each node is in, spread over the edges."""
+    linked = (graph.total_degrees > 0)[:, None]
+
+    def once(vectors: Array) -> Array:
+        vectors = _LAZINESS * vectors + step @ vectors
+        # Without centring, every row would drift to the same direction.
+        return normalize(linked * (vectors - vectors.sum(axis=0) / jnp.maximum(linked.sum(), 1)))
+
+    members = mesh.split(jax.nn.one_hot(cells, count, dtype=jnp.float32) * linked)
+    return mesh.split_result(repeat(once, members, num_steps, None))
