@@ -43,14 +43,14 @@ def harp() -> Any:
             alone, dim = _base(method, graph, sum(hierarchy.sizes) / graph.num_nodes)
             wrapped = partial(nre.harp, base=_base(method, graph, 1)[0], hierarchy=hierarchy)
             fits = np.array(
-                [[f(k, graph, dim=dim).vectors for k in KEYS] for f in (alone, wrapped)]
+                [[f(k, graph, dim=dim).vectors for k in KEYS[:2]] for f in (alone, wrapped)]
             )
             scores = evaluate.node_classification(KEY, fits, labels, train_ratio=ratio).macro_f1
             gains = ", ".join(f"{100 * gain:+.1f}" for gain in scores[1] - scores[0])
             cells = beside(scores.mean(axis=1), published.get(method, (None, None)))
             row(name, f"{ratio:.0%}", method, *cells, gains)
             jax.clear_caches()
-    source("Chen et al., AAAI 2018, Table 2. Macro-F1 over 3 keys and 10 splits.")
+    source("Chen et al., AAAI 2018, Table 2. Macro-F1 over 2 keys and 10 splits.")
     graph, labels = nre.datasets.load("cora")
     return nre.plot.hierarchy(proximity.coarsen(graph), labels)[0].figure
 
@@ -78,7 +78,7 @@ def motifs() -> None:
     """Micro-F1 on the graph, and on its motif weights with a floor of 1 (and of 0)."""
     names = get_args(proximity.motifs.Motif)
     header("Graph", "Method", "Edges", *names)
-    for name in "cora", "wiki", "ppi", "email_eu_core", "blogcatalog":
+    for name in "cora", "ppi", "email_eu_core":
         graph, labels = nre.datasets.load(name)
         weighted = [[proximity.motif_graph(graph, m, floor=f) for f in (1, 0)] for m in names]
         for method in nre.embed, nre.deepwalk:
