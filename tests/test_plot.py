@@ -95,3 +95,14 @@ def test_losses_are_drawn_by_round():
     assert plot.loss(trained).lines[0].get_xydata().tolist() == [[1, 3], [2, 2]]
     with pytest.raises(nre.InputError, match="no losses"):
         plot.loss(nre.Embedding(np.eye(2), "ab"))
+
+
+def test_a_hierarchy_is_drawn_with_each_node_at_the_centre_of_its_members():
+    graph, labels = nre.karate_club()
+    hierarchy = nre.proximity.coarsen(graph, min_nodes=10)
+    positions = np.random.default_rng(0).normal(size=(34, 2))
+    axes = plot.hierarchy(hierarchy, labels, positions=positions)
+    members = np.eye(hierarchy.sizes[-1])[np.asarray(hierarchy.ancestors(len(axes) - 1))]
+    assert len(axes) == len(hierarchy.sizes)
+    centres = axes[-1].collections[-1].get_offsets()
+    np.testing.assert_allclose(centres, np.linalg.pinv(members) @ positions, atol=1e-5)
