@@ -154,3 +154,20 @@ def test_a_method_on_the_motifs_of_a_training_graph_can_be_scored():
     split = nre.evaluate.split_edges(KEY, KARATE)
     embedding = nre.arope(KEY, proximity.motif_graph(split.train), dim=2)
     assert nre.evaluate.score_links(KEY, embedding, split, operator="fitted").auc > 0.6
+
+
+def test_neither_the_hierarchy_nor_motifs_let_a_leak_through():
+    split, hierarchy = (
+        nre.evaluate.split_edges(KEY, KARATE),
+        proximity.coarsen(KARATE, min_nodes=20),
+    )
+    whole = nre.Embedding(
+        np.eye(34), KARATE.ids, fingerprint=KARATE.fingerprint, labels_seen=np.arange(34) == 0
+    )
+    back = hierarchy.down(hierarchy.up(whole), 1)
+    assert back.fingerprint == KARATE.fingerprint
+    np.testing.assert_array_equal(back.labels_seen, hierarchy.parents[0] == hierarchy.parents[0][0])
+    with pytest.raises(nre.InputError, match="test edges"):
+        nre.evaluate.score_links(KEY, back, split)
+    with pytest.raises(nre.InputError, match="leak"):
+        nre.evaluate.split_edges(KEY, proximity.motif_graph(KARATE))

@@ -76,8 +76,26 @@ def test_a_sweep_has_a_column_for_each_group():
 
 @pytest.mark.parametrize(
     ("groups", "message"),
-    [(DEGREES, "must map names"), ({"a": [True]}, "200 entries"), ({"a": [200]}, "No node")],
+    [
+        (DEGREES, "must map names"),
+        ({"a": [True]}, "200 entries"),
+        ({"a": [200]}, "No node"),
+        ({"a": BLOCKS % 2}, "boolean"),
+    ],
 )
 def test_bad_groups_are_named(groups, message):
     with pytest.raises(nre.InputError, match=message):
         evaluate.node_classification(KEY, VECTORS, BLOCKS, groups=groups)
+
+
+def test_groups_follow_the_ids_of_an_embedding_in_another_order():
+    def scores(embedding, groups):
+        return evaluate.node_clustering(
+            KEY, embedding, dict(enumerate(BLOCKS)), groups=groups, num_runs=1
+        ).values
+
+    crisp = nre.Embedding(np.eye(3)[VECTORS.argmax(axis=1)], GRAPH.ids)
+    turned = crisp.select(range(199, -1, -1))
+    by_id = {name: dict(enumerate(mask)) for name, mask in GROUPS.items()}
+    for groups in GROUPS, by_id:
+        np.testing.assert_allclose(scores(turned, groups), scores(crisp, GROUPS), atol=1e-5)

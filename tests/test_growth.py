@@ -94,6 +94,7 @@ def test_alignment_by_id_undoes_a_rotation_and_a_reordering():
     [
         (nre.Embedding(PATH.vectors, "xyz"), "share no id"),
         (nre.Embedding(PATH.vectors[:, :2], "abc"), "widths differ"),
+        (nre.Embedding(np.nan * PATH.vectors, "abc"), "NaN"),
         (PATH.vectors, "joins by id"),
     ],
 )
@@ -112,3 +113,13 @@ def test_the_degree_correction_matches_its_formula(name):
     expected *= np.sqrt(np.sum(vectors**2 * (counts > 0)) / np.sum(counts > 0))
     corrected = nre.degree_correction(nre.from_scipy(adjacency), vectors, strength=2)
     np.testing.assert_allclose(corrected.vectors, np.where(counts, expected, vectors), atol=1e-5)
+
+
+def test_a_warm_start_is_refused_if_it_covers_little_and_its_zeros_start_at_random():
+    few = nre.Embedding(np.ones((5, 8), "f4"), range(5))
+    with pytest.raises(nre.InputError, match="only 5 of"):
+        nre.deepwalk(KEY, KARATE, dim=8, init=few)
+    narrow = np.pad(RNG.normal(size=(30, 2)), ((0, 4), (0, 6)))
+    warm = nre.deepwalk(KEY, KARATE, dim=8, init=narrow, learning_rate=1e-9).vectors
+    assert np.linalg.matrix_rank(warm) == 8
+    assert np.linalg.norm(warm[30:], axis=1).min() > 0.05

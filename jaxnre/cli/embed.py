@@ -74,7 +74,9 @@ def _run(options: argparse.Namespace) -> None:
     check_destination(output, graph.ids)
     if reference is not None:  # a wrong one is refused before the run
         reference = matched(reference, graph.ids)
-        width = reference.dim if hasattr(options, "embedding") else options.dim or DEFAULT_DIM
+        width = (
+            load(options.embedding).dim if "embedding" in options else options.dim or DEFAULT_DIM
+        )
         shared_ids(graph.ids, width, reference)
     with sharded() if options.sharded else contextlib.nullcontext():
         embedding = embed(graph)

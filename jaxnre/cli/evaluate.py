@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
     )
     parser.add_argument("--repeats", type=int, default=1, help="fits, with seeds from --seed on")
     parser.add_argument(
-        "--by-degree", action="store_true", help="also score each quartile of --graph's degrees"
+        "--by-degree", action="store_true", help="also score each quartile by degree"
     )
     group = parser.add_argument_group("settings of the task", argument_default=argparse.SUPPRESS)
     for name, form in _SETTINGS.items():
@@ -78,8 +78,6 @@ def _run(options: argparse.Namespace) -> None:
     graph = read(options.edges, options) if options.edges else None
     if graph is not None and embedding is not None:
         embedding = matched(embedding, graph.ids).select(graph.ids)
-    if graph is not None and options.by_degree:
-        given["groups"] = degree_groups(graph)
     labels = None
     if options.classes:
         nodes: Any = embedding if graph is None else graph
@@ -93,11 +91,15 @@ def _run(options: argparse.Namespace) -> None:
         trial = tasks.trial(key, task, graph, labels, **splitting)
         fitted: Embedding | None = embedding if fit is None else fit(trial.graph, key)
         with scoring():
-            return trial.score(fitted, **given)
+            groups = degree_groups(trial.graph) if options.by_degree else None
+            return trial.score(fitted, groups=groups, **given)
 
     key_of(options)
     repeats = whole_number(1, static=True).clean("repeats", options.repeats)
     runs = [score(jax.random.key(options.seed + k)) for k in range(repeats)]
+    if len({run.names for run in runs}) > 1:  # each split of the edges has its own quartiles
+        print(*runs, sep="\n")
+        return
     scores = dataclasses.replace(
         runs[0],
         values=jnp.concatenate([run.values for run in runs], axis=-1),

@@ -91,9 +91,9 @@ def node_classification(
     Returns:
         `micro_f1`, which is the accuracy if each node has one label, and `macro_f1`.
     """
-    embedding = as_embedding(embedding)
+    named, embedding = isinstance(embedding, Embedding), as_embedding(embedding)
     member = scorable_labels(embedding.ids, labels)
-    masks = node_masks(groups, embedding.ids)
+    masks = node_masks(groups, embedding.ids, named)
     truth, within = jax.device_put((member, list(masks.values())))
     if splits is None:
         ratios = np.ravel(train_ratio).tolist() or [train_ratio]

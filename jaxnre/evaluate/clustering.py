@@ -158,6 +158,7 @@ def node_clustering(
         raise InputError("Give `labels`, or both `graph` and `num_clusters`, to score clusters by.")
     if labels is None and groups:
         raise InputError("Modularity is of the whole graph. To score `groups`, give `labels`.")
+    named = isinstance(embedding, Embedding) or graph is not None
     embedding = single(as_embedding(embedding, None if graph is None else graph.ids))
     metrics: dict[str, Any] = {}
     if labels is not None:
@@ -168,7 +169,7 @@ def node_clustering(
             usable(embedding, ~member.any(), "This embedding was fitted with all of the labels.")
         _contingency(np.zeros(len(member), int), member)  # type: ignore[arg-type]
         metrics = {"nmi": partial(nmi, labels=member), "ari": partial(ari, labels=member)}
-        for group, mask in node_masks(groups, embedding.ids).items():
+        for group, mask in node_masks(groups, embedding.ids, named).items():
             own = member & mask[:, None]
             for metric in nmi, ari:
                 within = partial(metric, labels=own) if own.any() else lambda _: jnp.nan

@@ -9,12 +9,17 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size
 from jaxnre.base.tracing import is_concrete
 from jaxnre.graph import Graph, Ids
-from jaxnre.graph.compiled import checked
+from jaxnre.graph.compiled import Signature
 
 Groups = Mapping[str, Any]
 
 
-@checked
+class _Mask(np.ndarray):
+    """A mask that knows whose rows it is of, and so fits an embedding in any order."""
+
+    ids: Any = None
+
+
 def degree_groups(graph: Graph, count: Size = 4) -> dict[str, np.ndarray]:
     """Masks of the quantiles by number of edges, lowest first, to pass as an evaluator's `groups`.
 
@@ -24,18 +29,22 @@ def degree_groups(graph: Graph, count: Size = 4) -> dict[str, np.ndarray]:
         >>> list(degree_groups(nre.karate_club().graph))
         ['degree 1-2', 'degree 3', 'degree 4-5', 'degree 6-17']
     """
+    Signature(degree_groups).bind(graph, count)
     if not is_concrete(graph):
         raise InputError("Groups are made on the host. Make them before `jit` or `vmap`.")
     linked = graph.to_scipy() != 0
     degrees = linked.sum(axis=1) + graph.directed * linked.sum(axis=0)
     tops = np.unique(np.quantile(degrees, np.linspace(0, 1, count + 1)[1:], method="inverted_cdf"))
-    masks = np.searchsorted(tops, degrees) == np.arange(len(tops))[:, None]
-    spans = (dict.fromkeys([degrees[mask].min(), degrees[mask].max()]) for mask in masks)
-    return {f"degree {'-'.join(map(str, x))}": mask for x, mask in zip(spans, masks, strict=True)}
+    quantiles, groups = np.searchsorted(tops, degrees), {}
+    for k in range(len(tops)):
+        mask, own = (quantiles == k).view(_Mask), degrees[quantiles == k]
+        mask.ids = graph.ids
+        groups["degree " + "-".join(map(str, np.unique([own.min(), own.max()])))] = mask
+    return groups
 
 
-def node_masks(groups: Groups | None, ids: Ids) -> dict[str, np.ndarray]:
-    """Each group as a mask of the rows, whether it came as that or as ids."""
+def node_masks(groups: Groups | None, ids: Ids, named: bool = True) -> dict[str, np.ndarray]:
+    """Each group as a mask of the rows. `named` is false for bare vectors, which have no ids."""
     if groups is None:
         return {}
     if not isinstance(groups, Mapping) or not is_concrete(list(groups.values())):
@@ -43,18 +52,27 @@ def node_masks(groups: Groups | None, ids: Ids) -> dict[str, np.ndarray]:
             "`groups` must map names to masks or to lists of ids, as `degree_groups` does, and "
             "cannot be traced."
         )
-    masks = {}
-    for name, nodes in groups.items():
-        if isinstance(nodes, str) or not np.iterable(nodes):
-            raise InputError(f"The group {name!r} must be a mask or a list of ids, got {nodes!r}.")
-        nodes = nodes.tolist() if hasattr(nodes, "tolist") else list(nodes)
-        if not nodes or not all(isinstance(node, bool | np.bool_) for node in nodes):
-            masks[str(name)] = np.isin(np.arange(len(ids)), ids.rows(nodes))
-        elif len(nodes) == len(ids):
-            masks[str(name)] = np.array(nodes)
+    return {str(name): _mask(name, nodes, ids, named) for name, nodes in groups.items()}
+
+
+def _mask(name: str, nodes: Any, ids: Ids, named: bool) -> np.ndarray:
+    if isinstance(nodes, _Mask) and named and nodes.ids not in (None, ids):
+        return np.asarray(nodes)[nodes.ids.rows(ids)]
+    if isinstance(nodes, str) or not np.iterable(nodes):
+        raise InputError(f"The group {name!r} must be a mask or a list of ids, got {nodes!r}.")
+    by_id = dict(nodes.items()) if hasattr(nodes, "items") else {}
+    values = list(by_id.values()) or (nodes.tolist() if hasattr(nodes, "tolist") else list(nodes))
+    if values and all(isinstance(value, bool | np.bool_) for value in values):
+        if by_id:
+            values = [node for node, inside in by_id.items() if inside]
+        elif len(values) == len(ids):
+            return np.array(values)
         else:
-            raise InputError(f"The mask {name!r} needs {len(ids)} entries, and has {len(nodes)}.")
-    return masks
+            raise InputError(f"The mask {name!r} needs {len(ids)} entries, and has {len(values)}.")
+    rows = ids.rows(values)
+    if len(set(rows)) < len(rows):
+        raise InputError(f"The group {name!r} repeats an id. If it is a mask, make it boolean.")
+    return np.isin(np.arange(len(ids)), rows)
 
 
 def pair_masks(masks: dict[str, np.ndarray], pairs: np.ndarray) -> dict[str, np.ndarray]:

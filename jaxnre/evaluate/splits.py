@@ -17,6 +17,7 @@ from jaxnre.graph.compiled import Signature, checked
 from jaxnre.graph.edges import from_rows
 from jaxnre.graph.ids import SIDES
 from jaxnre.graph.labels import membership
+from jaxnre.proximity.motifs import MOTIF_NOTE
 
 
 @checked
@@ -70,6 +71,11 @@ def split_edges(
             node loses all its edges. That makes the task easier.
     """
     Signature(split_edges).bind(key, graph, test_ratio, keep_connected=keep_connected)
+    if MOTIF_NOTE in graph.notes:
+        raise InputError(
+            "These weights count motifs that the test edges close, which is a leak. Split the "
+            "plain graph, and apply `motif_graph` to its `train`."
+        )
     rng, n = host_rng(key, graph), graph.num_nodes
     sources, targets, weights = graph.to_edges()
     edges, loops = np.column_stack([sources, targets]), sources == targets

@@ -181,6 +181,11 @@ def _aligned(name: str, given: Any, graph: Graph) -> Embedding | None:
     if np.ndim(given.vectors) != 2:
         raise InputError(f"`{name}` must hold one matrix of vectors. For a sweep, use `jax.vmap`.")
     if name == "init" and given.ids != graph.ids:
+        if 2 * (known := sum(node in given.ids for node in graph.ids)) < graph.num_nodes:
+            raise InputError(
+                f"`init` has only {known:,} of the graph's {graph.num_nodes:,} ids. Check that it "
+                "is the right one. To start from it regardless, `extend` it first."
+            )
         return extend(graph, given)
     return given.check().select(graph.ids)
 

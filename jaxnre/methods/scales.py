@@ -39,7 +39,11 @@ def starts_of(init: Embedding | None, widths: tuple[int, ...]) -> list[tuple[int
 
 def other_way(init: Embedding | None) -> Embedding | None:
     """A warm start for a method that returns its output table as `vectors`."""
-    return init if init is None or init.context is None else init.swapped()
+    if init is None:
+        return None
+    return (
+        dataclasses.replace(init, context=init.vectors) if init.context is None else init.swapped()
+    )
 
 
 def from_svd(graph: Graph, factorization: SVD) -> Embedding:

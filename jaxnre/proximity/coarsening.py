@@ -69,12 +69,22 @@ class Hierarchy:
                 )
             return carry(jnp.asarray(given), *how)
         given = given.check().select(self.graphs[level].ids)
-        vectors, context = jax.tree.map(
+        vectors, context, seen = jax.tree.map(
             lambda table: self._carried(carry, table, level, to, *how),
-            (given.vectors, given.context),
+            (given.vectors, given.context, given.labels_seen),
         )
+        fingerprint = given.fingerprint
+        if fingerprint is not None:  # what saw only one level's graph saw only the other's edges
+            own = fingerprint == self.graphs[level].fingerprint
+            fingerprint = self.graphs[to].fingerprint * own
         return Embedding(
-            vectors, self.graphs[to].ids, context, given.status, scale_widths=given.scale_widths
+            vectors,
+            self.graphs[to].ids,
+            context,
+            given.status,
+            scale_widths=given.scale_widths,
+            fingerprint=fingerprint,
+            labels_seen=None if seen is None else seen > 0,
         )
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """Weighting edges by the small subgraphs that they are in. This runs on the host."""
 
+import dataclasses
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from jaxnre.proximity.graphlets.skeleton import Skeleton
 
 Motif = Literal["triangle", "wedge", "4-clique"]
+MOTIF_NOTE = "weighted by motifs"
 
 
 def motif_counts(graph: Graph, motif: Motif = "triangle") -> np.ndarray:
@@ -61,8 +63,9 @@ def motif_graph(graph: Graph, motif: Motif = "triangle", *, floor: NotNegative =
 
     Any method or proximity takes the result in place of the graph. On an unweighted graph, a floor
     of 0 gives the motif adjacency of Benson et al. (2016) on the edges, and so cuts off the nodes
-    that are in no motif. For link prediction, apply this to the split's training graph.
+    that are in no motif. These weights know of every edge, so `split_edges` refuses them.
     """
     floor = Signature(motif_graph).bind(graph, motif, floor=floor)["floor"]
     counts = motif_counts(graph, motif).astype(np.float32)
-    return graph.with_weights(graph.weights * (floor + counts))
+    weighted = graph.with_weights(graph.weights * (floor + counts))
+    return dataclasses.replace(weighted, notes=(*graph.notes, MOTIF_NOTE))

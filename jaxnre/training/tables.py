@@ -156,11 +156,10 @@ class Trainer:
             raise InputError(
                 f"`init` must have shape {(n, dim)}, got {init.vectors.shape}. Set `dim`."
             )
-        inputs = (
-            Stream.of(key).noise((n, dim), -(2**30)) * _SPREAD / dim**0.5
-            if init is None
-            else init.vectors
-        )
+        inputs = Stream.of(key).noise((n, dim), -(2**30)) * _SPREAD / dim**0.5
+        if init is not None:  # a row or a column of zeros would hardly leave them
+            filled = init.vectors.any(axis=1, keepdims=True) & init.vectors.any(axis=0)
+            inputs = jnp.where(filled, init.vectors, inputs)
         outputs = 0 * inputs if init is None or init.context is None else init.context
         zeros = jnp.zeros(n, jnp.float32)
         sides = (mesh.padded(x.astype("float32")) for x in (inputs, outputs)[: 2 - tied])

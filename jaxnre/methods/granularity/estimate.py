@@ -46,8 +46,8 @@ def estimate_seconds(
     function, settings = fitter.function, fitter.bound | settings
     if function is not embed and "progress" not in fitter.signature.parameters:
         raise InputError(
-            f"The time of {fitter.signature.name} depends on when its solver converges. Only "
-            "`embed` and the trained methods have an estimate."
+            f"{fitter.signature.name} has no estimate. Pass `embed` or a trained method itself, "
+            "with its settings as keywords. The others run until a solver converges."
         )
     given = fitter.signature.bind(key, graph, **settings)
     if function is embed:

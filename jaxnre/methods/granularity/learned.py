@@ -78,9 +78,9 @@ def learn_arope(
 ) -> Embedding:
     """AROPE with the weights that best predict validation links or training labels.
 
-    The weights are positive, and are in the result's `settings`. With neither `links` nor `labels`,
-    15% of the edges are held out to learn from, and the result is then fitted on the whole graph.
-    The task is set up on the host, so call this outside `jit`.
+    The weights are never negative, and are in the result's `settings`. With neither `links` nor
+    `labels`, 15% of the edges are held out to learn from, and the result is then fitted on the
+    whole graph. The task is set up on the host, so call this outside `jit`.
 
     Args:
         key: Starts the solver, and samples at most 4,096 of the links.
@@ -94,7 +94,13 @@ def learn_arope(
     """
     seen = graph
     if links is None and labels is None:
-        links = evaluate.split_edges(key, graph, _VALIDATION_RATIO)
+        try:
+            links = evaluate.split_edges(key, graph, _VALIDATION_RATIO)
+        except InputError as cause:
+            raise InputError(
+                "This graph is traced, weighted by motifs, or too small or dense to hold links "
+                "out of. Give `links` or `labels`, or use `arope`."
+            ) from cause
         seen = links.train
     task, spectrum = _task(key, seen, links, labels), adjacency_spectrum(key, seen, dim)
     weights, losses = _arope_weights(spectrum, task, dim, order, num_steps)

@@ -103,7 +103,7 @@ def _stages(
     def answer(vectors: Array) -> Embedding:
         return joined([vectors], [0], (min(rough.width, dim),), dim)
 
-    _, cells = seeded_cells(key, graph, rough.num_seeds, min(rough.width, dim))
+    _, cells = seeded_cells(key, graph, rough.num_seeds, min(rough.width, max(dim, 2)))
     yield answer(_spread(graph, step, cells, rough.width, work[1].num_smoothings))
     if count < graph.num_nodes:
         vectors = rough_vectors(key, graph, step, count)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxnre.base.errors import InputError
-from jaxnre.evaluate.inputs import single
+from jaxnre.evaluate.inputs import as_embedding, single
 from jaxnre.graph import Embedding, Ids
 from jaxnre.linalg import dot
 
@@ -34,7 +34,7 @@ def align(embedding: Embedding, reference: Embedding) -> Embedding:
     for given in embedding, reference:
         if not isinstance(given, Embedding):
             raise InputError("`align` joins by id. Wrap bare vectors as `Embedding(vectors, ids)`.")
-        single(given.check())
+        single(as_embedding(given))
     shared = shared_ids(embedding.ids, embedding.dim, reference)
     turn = rotation(embedding[shared], reference[shared])
     vectors, context = jax.tree.map(

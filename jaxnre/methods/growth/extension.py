@@ -12,7 +12,7 @@ from jaxnre import proximity
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_room
 from jaxnre.base.tracing import safe_power
-from jaxnre.evaluate.inputs import single
+from jaxnre.evaluate.inputs import as_embedding, single
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.graph.compiled import Signature
 from jaxnre.linalg import dot, normalize
@@ -40,7 +40,7 @@ def extend(graph: Graph, embedding: Embedding) -> Embedding:
     Signature(extend).bind(graph, embedding)
     if not isinstance(embedding, Embedding):
         raise InputError("`extend` joins by id. Wrap bare vectors as `Embedding(vectors, ids)`.")
-    embedding = single(embedding.check())
+    embedding = single(as_embedding(embedding))
     old = np.array([node in embedding.ids for node in graph.ids])
     if not old.any():
         raise InputError(
