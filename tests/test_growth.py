@@ -107,12 +107,15 @@ def test_alignment_names_what_it_cannot_join(reference, message):
 def test_the_degree_correction_matches_its_formula(name):
     adjacency, vectors = SMALL[name], RNG.normal(size=(12, 5))
     counts, expected = (adjacency > 0).sum(axis=1, keepdims=True), unit(vectors)
-    for _ in range(3):
-        own = counts / (counts + 2)
-        expected = unit(own * unit(vectors) + (1 - own) * transition(adjacency) @ expected)
+    means = unit(transition(adjacency) @ expected)
+    views, weights = np.hstack([means, unit(transition(adjacency) @ means)]), counts[:, 0] ** 0.5
+    ridge = Ridge(0.03 * weights.sum() / 5, fit_intercept=False).fit(
+        views, expected - means, weights
+    )
+    expected = unit(counts * expected + 2 * unit(means + ridge.predict(views)))
     expected *= np.sqrt(np.sum(vectors**2 * (counts > 0)) / np.sum(counts > 0))
     corrected = nre.degree_correction(nre.from_scipy(adjacency), vectors, strength=2)
-    np.testing.assert_allclose(corrected.vectors, np.where(counts, expected, vectors), atol=1e-5)
+    np.testing.assert_allclose(corrected.vectors, np.where(counts, expected, vectors), atol=1e-4)
 
 
 def test_a_warm_start_is_refused_if_it_covers_little_and_its_zeros_start_at_random():

@@ -1,7 +1,6 @@
 """A correction for nodes with few edges."""
 
 import jax.numpy as jnp
-from jax import Array, lax
 
 from jaxnre import linalg, proximity
 from jaxnre.base.memory import require_room
@@ -9,18 +8,20 @@ from jaxnre.base.settings import NotNegative
 from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
+from jaxnre.methods.growth.regression import predicted_directions
 
-_STEPS = 3
+_RIDGE = 0.03
 
 
 @method(undirected=True)
 def degree_correction(
-    graph: Graph, embedding: Embedding, *, strength: NotNegative = 4.0
+    graph: Graph, embedding: Embedding, *, strength: NotNegative = 16.0
 ) -> Embedding:
     """Lift the nodes of low degree, whose vectors rest on the least evidence.
 
-    This is jaxnre's own recipe. A node with k edges keeps `k / (k + strength)` of its direction and
-    takes the rest from its neighbours' corrected ones. Every row then gets the same length, the
+    This is jaxnre's own recipe. A node with k edges keeps `k / (k + strength)` of its direction.
+    The rest is what a linear map predicts from its neighbours' means over one step and two. That
+    map is fitted on all nodes, weighted by the root of k. Every row then gets the same length, the
     root mean square of the input's. Isolated nodes stay as they are.
 
     Args:
@@ -28,16 +29,15 @@ def degree_correction(
         embedding: Joined to the graph by id.
         strength: The number of edges at which a node and its neighbours count alike. Traced.
     """
-    require_room(lambda d: 4 * graph.num_nodes * d, "the width", embedding.dim, "The correction")
+    require_room(lambda d: 9 * graph.num_nodes * d, "the width", embedding.dim, "The correction")
     counts = graph.with_weights(graph.weights > 0).total_degrees[:, None]
     vectors, step = embedding.vectors.astype(jnp.float32), proximity.undirected_step(graph)
     own, linked = linalg.normalize(vectors), counts > 0
-
-    def mix(_: Array, directions: Array) -> Array:
-        return linalg.normalize(counts * own + strength * (step @ directions))
-
+    means = linalg.normalize(step @ own)
+    predicted = predicted_directions([means, step @ means], own, jnp.sqrt(counts), _RIDGE)
+    directions = linalg.normalize(counts * own + strength * predicted)
     length = safe_power(jnp.sum(linked * vectors**2) / jnp.maximum(linked.sum(), 1), 0.5)
-    vectors = jnp.where(linked, length * lax.fori_loop(0, _STEPS, mix, own), vectors)
+    vectors = jnp.where(linked, length * directions, vectors)
     return Embedding(
         vectors, graph.ids, status=embedding.status, scale_widths=embedding.scale_widths
     )

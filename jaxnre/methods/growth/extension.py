@@ -15,7 +15,8 @@ from jaxnre.base.tracing import safe_power
 from jaxnre.evaluate.inputs import as_embedding, single
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.graph.compiled import Signature
-from jaxnre.linalg import dot, normalize
+from jaxnre.linalg import normalize
+from jaxnre.methods.growth.regression import predicted_directions
 
 _SETTLING_STEPS = 4  # after the last new node is reached
 _RIDGE = 3e-3
@@ -83,11 +84,6 @@ def _filled(graph: Graph, table: Array, rows: Any, old: Any) -> Array:
     means = normalize(lax.while_loop(lambda s: s[2] < _SETTLING_STEPS, spread, start)[0])
     rarities = safe_power(graph.total_degrees, -1)[:, None]
     discounted = step @ (rarities * jnp.where(old[:, None], known, length * means))
-    views = jnp.hstack([means, normalize(discounted), normalize(step @ means)])
-    # The ridge pulls towards the plain mean, which decides where the old nodes do not.
-    examples = views * (lengths > 0)[:, None]
-    gram = dot(examples.T, examples)
-    ridge = (_RIDGE * jnp.trace(gram) / len(gram) + 1e-6) * jnp.eye(len(gram), dtype=jnp.float32)
-    targets = dot(examples.T, known) + length * ridge[:, : known.shape[1]]
-    mapped = dot(views, jnp.linalg.solve(gram + ridge, targets))
-    return jnp.where(old[:, None], given, length * normalize(mapped))
+    views, targets = [means, discounted, step @ means], known * safe_power(length, -1)
+    directions = predicted_directions(views, targets, (lengths > 0)[:, None], _RIDGE)
+    return jnp.where(old[:, None], given, length * directions)
