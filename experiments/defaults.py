@@ -42,7 +42,7 @@ def methods() -> None:
     header("Method", *sets)
     row("log degree", *(score(np.log1p(g.degrees)[:, None], y) for g, y in sets.values()))
     for name, entry in METHODS.items():
-        if entry.takes == "graph":
+        if entry.takes == "graph" and name != "harp":  # which is in `ranks`
             row(name, *(score(entry.function(KEY, g).vectors, y) for g, y in sets.values()))
     rescaled(sets)
 

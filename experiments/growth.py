@@ -13,7 +13,7 @@ METHODS = nre.deepwalk, nre.netmf, nre.embed
 def degrees() -> None:
     """Micro-F1 of the lowest quartile by degree and of all nodes, and what the correction adds."""
     header("Graph", "Method", "Highest quartile", "Lowest", "Gain", "All", "Gain")
-    for name in "cora", "wiki", "ppi", "github":
+    for name in "blogcatalog", "email_eu_core", "cora", "wiki", "ppi", "github":
         graph, labels = nre.datasets.load(name)
         groups = evaluate.degree_groups(graph)
         lowest, *_, highest = (f"micro_f1[{group}]" for group in groups)

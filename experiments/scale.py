@@ -20,7 +20,7 @@ def routes() -> None:
     header("Graph", "Method", "Exact", "Sketch")
     for name in "blogcatalog", "ppi", "github":
         graph, labels = nre.datasets.load(name)
-        for method in nre.embed, nre.netmf, nre.grarep:
+        for method in nre.netmf, nre.grarep:
             exact = np.asarray(method(KEY, graph, route="exact").vectors)
             sketches = fitted(method, graph, route="sketch")
             row(name, method.__name__, score(exact, labels), score(sketches, labels))
