@@ -19,7 +19,7 @@ from jaxnre.methods import METHODS
 from tests.graphs import KEY, SMALL, gram, random_adjacency
 
 DIM = 12
-QUICK = {"embed", "deepwalk", "epiem", "spae", "degree_correction"}
+QUICK = {"embed", "deepwalk", "epiem", "spae"}
 SMALL_BUDGET = {
     "num_walks": 4,
     "walk_length": 12,

@@ -65,7 +65,7 @@ def test_learned_neu_beats_a_grid_and_sees_only_training_labels():
     np.testing.assert_array_equal(learned.vectors, nre.neu(GRAPH, NOISY, **found).vectors)
     reached = evaluate.label_loss(learned.vectors[TRAIN], MEMBER)
     assert reached == pytest.approx(float(learned.losses.min()), 1e-3)
-    for one, two in RNG.uniform(0, 1.5, (16, 2)):
+    for one, two in np.random.default_rng(1).uniform(0, 2, (32, 2)):
         other = nre.neu(GRAPH, NOISY, one_step=one, two_step=two)
         assert reached <= evaluate.label_loss(other.vectors[TRAIN], MEMBER) + 2e-3
     scrambled = np.where(np.arange(150) % 2, 0, BLOCKS)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxnre.base.errors import InputError
+from jaxnre.base.errors import InputError, Status, raise_on_failure
 from jaxnre.base.settings import Size
 from jaxnre.base.tracing import is_concrete, pytree, sum_by, take
 from jaxnre.graph import Embedding, Graph, Ids
@@ -129,6 +129,8 @@ def coarsen(graph: Graph, *, min_nodes: Size = 100, collapse: Collapse = "both")
     steps = {"both": (_stars, _edges), "stars": (_stars,), "edges": (_edges,)}[collapse]
     rng, graphs, parents = np.random.default_rng(0), [graph], []
     arcs = graph.to_scipy().astype(np.float64)
+    if not np.all((arcs.data > 0) & (arcs.data < np.inf)):  # set under `jit`, where nothing checks
+        raise_on_failure(Status.NOT_FINITE, "Coarsening")
     volumes = arcs.sum(axis=0) + arcs.sum(axis=1)
     arcs = _merged(arcs, np.arange(graph.num_nodes))
     while (linked := np.count_nonzero(arcs.sum(axis=0) + arcs.sum(axis=1))) >= min_nodes:

@@ -1,11 +1,13 @@
 """AROPE and NEU, with the weights of their orders fitted by gradient descent."""
 
 import dataclasses
+import functools
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 from jax import Array, lax
 
 from jaxnre import evaluate, proximity, training
@@ -26,6 +28,8 @@ from jaxnre.methods.scales import from_svd
 
 _VALIDATION_RATIO = 0.15
 _MOST_PAIRS = 2**12
+# NEU's loss is steep at the start and then flat, where the usual Adam would stall.
+_FORGETFUL_ADAM = functools.partial(optax.adam, b1=0.6, b2=0.6)
 
 
 class _Task(NamedTuple):
@@ -189,4 +193,5 @@ def _neu_coefficients(
             return evaluate.link_loss(*jnp.sum(enhanced[:, :, 0] * enhanced[:, :, 1], axis=-1))
         return evaluate.label_loss(enhanced, task.member)
 
-    return training.minimize(loss, np.array([[0.5, 0.25]]), num_steps=num_steps, learning_rate=0.3)
+    start = np.array([[0.5, 0.25]])
+    return training.minimize(loss, start, num_steps=num_steps, optimizer=_FORGETFUL_ADAM)
