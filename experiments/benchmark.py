@@ -132,6 +132,40 @@ def sweep(name: str, *peers: Contender) -> Job:
     return Job([ours("sweep", 2, name=name), *peers], by_order, write=write)
 
 
+def split_of(data: nre.Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """The first 20 nodes of each class, which on Cora is the standard split, and all the others."""
+    train = [np.flatnonzero(data.labels == k)[:20] for k in range(data.labels.max() + 1)]
+    return np.concatenate(train), np.setdiff1d(np.flatnonzero(data.labels >= 0), train)
+
+
+def accuracy(results: list[np.ndarray], data: nre.Dataset) -> str:
+    """Of the predicted classes, on the nodes that are not for training."""
+    hits = np.argmax(results, axis=-1) == data.labels
+    return f"{100 * hits[..., split_of(data)[1]].mean():.1f}"
+
+
+def attributed(dataset: str, judge: Judge, *contenders: Contender) -> Job:
+    """A job whose contenders get the features, the labels and the training rows."""
+
+    def write(path: Path, data: nre.Dataset) -> None:
+        matrix = data.graph.features.to_scipy()
+        parts = {name: getattr(matrix, name) for name in ("data", "indices", "indptr", "shape")}
+        with path.open("wb") as file:
+            np.savez(file, labels=data.labels, train=split_of(data)[0], **parts)
+
+    return Job(list(contenders), judge, lambda: nre.datasets.load(dataset), write)
+
+
+def network(dataset: str, name: str, num_epochs: int) -> Job:
+    """The same epochs on both sides, with no validation."""
+    same, runs = {"name": name, "num_epochs": num_epochs}, 3 if dataset == "cora" else 1
+    theirs = [Contender("PyTorch Geometric", "geometric", "network", same, runs)]
+    if name != "graphsage":  # whose loader needs dense rows
+        tuned = same | {"sparse": True}
+        theirs.append(Contender("the same, sparse features", "geometric", "network", tuned, runs))
+    return attributed(dataset, accuracy, ours("attributed", **same), *theirs)
+
+
 SCIPY, PECANPY = "SciPy + scikit-learn", "PecanPy + gensim"
 SHORT_WALKS = {"num_walks": 1, "walk_length": 40}
 JOBS = {
@@ -219,6 +253,30 @@ JOBS = {
             once("line", samples_per_node=20),
         )
         for label, num_nodes in {"100k": 10**5, "1m": 10**6}.items()
+    },
+    **{
+        f"{name}_{dataset}": network(dataset, name, num_epochs)
+        for dataset, budgets in {"cora": (200, 200, 100), "flickr_attr": (200, 200, 20)}.items()
+        for name, num_epochs in zip(("gcn", "gat", "graphsage"), budgets, strict=True)
+    },
+    **{
+        f"{name}_seeds": attributed(
+            "cora",
+            accuracy,
+            ours("attributed", 2, name=name, num_epochs=200, seeds=10)._replace(label="10 by vmap"),
+            ours("attributed", 10, name=name, num_epochs=200)._replace(label="one at a time"),
+        )
+        for name in ("gcn", "gat", "graphsage")
+    },
+    **{
+        f"{name}_{dataset}": attributed(
+            dataset,
+            micro_f1,
+            ours("attributed", name=name),
+            Contender("dense NumPy, float32", "installed", f"dense_{name}", {}, 1),
+        )
+        for name in ("tadw", "mnmf")
+        for dataset in ("cora", "blogcatalog_attr")
     },
     "grarep_100k": large(10**5, once("grarep")),
     "grarep_1m": large(10**6, once("grarep")),

@@ -19,6 +19,7 @@ _COMMANDS = {
     "ours": [sys.executable, _HERE / "ours.py"],
     "peers": ["uv", "run", "--quiet", "--script", _HERE / "peers.py"],
     "installed": [sys.executable, _HERE / "peers.py"],  # a peer in jaxnre's own environment
+    "geometric": [os.environ.get("GEOMETRIC_PYTHON", sys.executable), _HERE / "geometric.py"],
 }
 # The first two can hold a peer's BLAS back. The last would make a cold start of ours warm.
 _UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "JAX_COMPILATION_CACHE_DIR")

@@ -15,6 +15,8 @@ from experiments.contest import Contender, contend
 from experiments.report import HELD_OUT, KEY, KEYS, header, micro_f1, row
 from jaxnre.methods import METHODS
 
+PLAIN = [name for name, entry in METHODS.items() if entry.takes == "graph" and not entry.needs]
+
 
 def score(vectors: Any, labels: np.ndarray, **protocol: Any) -> str:
     """Micro- and Macro-F1. The splits are the same for everyone."""
@@ -42,7 +44,7 @@ def methods() -> None:
     header("Method", *sets)
     row("log degree", *(score(np.log1p(g.degrees)[:, None], y) for g, y in sets.values()))
     for name, entry in METHODS.items():
-        if entry.takes == "graph" and name != "harp":  # which is in `ranks`
+        if name in PLAIN and name != "harp":  # which is in `ranks`
             row(name, *(score(entry.function(KEY, g).vectors, y) for g, y in sets.values()))
     rescaled(sets)
 
@@ -70,7 +72,7 @@ def rivals_on(graph: nre.Graph, labels: np.ndarray) -> dict[str, tuple[float, fl
     """Micro-F1 as the vectors come, and with rows of length 2. node2vec's defaults are DeepWalk."""
     scores = {}
     for name, entry in METHODS.items():
-        if entry.takes == "graph" and name != "node2vec":
+        if name in PLAIN and name != "node2vec":
             fits = {name: entry.function(KEY, graph, dim=128).vectors}
             if name == "deepwalk":
                 fits["deepwalk, then neu"] = nre.neu(graph, fits[name]).vectors

@@ -61,9 +61,12 @@ def methods() -> Iterator[Check]:
     """Each method gives the same bits twice, and finds planted blocks."""
     graph, labels = nre.block_model(KEY, 2000, num_blocks=4, mixing=0.2)
     start = nre.embed(KEY, graph, dim=16)
+    graph = graph.with_features(start.vectors)
     for name, entry in METHODS.items():
         arguments = (KEY, graph) if entry.takes == "graph" else (graph, start)
         settings = {"dim": 24} if entry.takes == "graph" else {}
+        if "labels" in entry.needs:
+            settings |= {"labels": labels, "train": np.arange(200)}
         first, second = (entry.function(*arguments, **settings).vectors for _ in range(2))
         yield f"{name}: entries that differ between two runs", np.sum(first != second), 0
         wrong = 100 - score_of_sample(np.asarray(nre.linalg.normalize(first)), labels)

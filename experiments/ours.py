@@ -6,7 +6,7 @@ from typing import Any
 import jax
 import numpy as np
 import scipy.linalg  # noqa: F401  (JAX imports it on first use, and imports are not timed)
-from worker import serve
+from worker import features_in, serve
 
 import jaxnre as nre
 
@@ -17,6 +17,22 @@ def method(adjacency: Any, name: str, **settings: Any) -> Run:
     """Any method, called plainly."""
     graph, function = nre.from_scipy(adjacency), getattr(nre, name)
     return lambda seed: np.asarray(function(jax.random.key(seed), graph, **settings).vectors)
+
+
+def attributed(adjacency: Any, path: str, name: str, seeds: int = 0, **settings: Any) -> Run:
+    """A method for features. A network gives its classes; with `seeds`, that many under `vmap`."""
+    given, function = np.load(path), getattr(nre, name)
+    graph = nre.from_scipy(adjacency, features_in(given))
+    if "num_epochs" not in settings:
+        return lambda seed: np.asarray(function(jax.random.key(seed), graph, **settings).vectors)
+    labels, train = given["labels"], given["train"]
+
+    def classes(key: jax.Array) -> Any:
+        return function(key, graph, labels=labels, train=train, **settings).memberships
+
+    if not seeds:
+        return lambda seed: np.asarray(classes(jax.random.key(seed)))
+    return lambda seed: np.asarray(jax.vmap(classes)(jax.random.split(jax.random.key(seed), seeds)))
 
 
 def neu(adjacency: Any) -> Run:

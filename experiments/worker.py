@@ -34,6 +34,13 @@ def serve(contenders: dict[str, Contender]) -> None:
     (folder / "answer.json").write_text(json.dumps({"seconds": seconds, "peak": _peak_bytes()}))
 
 
+def features_in(given: Any) -> Any:
+    """The sparse features in a job's file."""
+    return scipy.sparse.csr_array(
+        (given["data"], given["indices"], given["indptr"]), given["shape"]
+    )
+
+
 def _peak_bytes() -> int:
     if sys.platform != "linux":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

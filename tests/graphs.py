@@ -2,6 +2,7 @@
 
 import jax
 import numpy as np
+import pytest
 import scipy.linalg
 
 import jaxnre as nre
@@ -65,3 +66,8 @@ SMALL = {
     "pieces": scipy.linalg.block_diag(clique(4) + np.diag([2, 0, 0, 0]), [[0]], clique(7)),
     "directed_with_sink": random_adjacency(12, 4, directed=True) * (np.arange(12) != 3)[:, None],
 }
+
+
+def slow_but(names, *quick):
+    """Parameters, of which only some run by default."""
+    return [pytest.param(name, marks=[] if name in quick else pytest.mark.slow) for name in names]

@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,7 +102,10 @@ def test_evaluate_and_info_print_what_python_gives(folder, capsys):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", METHODS)
 def test_every_method_runs_with_its_defaults(name):
-    assert embed(f"edges.csv -o out.emb --method {name}") == 0
+    Path("features.csv").write_text("id,a,b\n042,1,0\n42,2,1\nKöln,0,3\nx,1,1\n", encoding="utf-8")
+    Path("labels.csv").write_text("id,class\n042,a\n42,a\nKöln,b\nx,b\n", encoding="utf-8")
+    tables = "--features features.csv --labels labels.csv"
+    assert embed(f"edges.csv -o out.emb --method {name} {tables}") == 0
     assert nre.load("out.emb").vectors.shape == (4, 128)
 
 

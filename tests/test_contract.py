@@ -16,29 +16,38 @@ from jaxnre.base import memory
 from jaxnre.base.settings import Number
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods import METHODS
-from tests.graphs import KEY, SMALL, gram, random_adjacency
+from tests.graphs import KEY, SMALL, gram, random_adjacency, slow_but
 
 DIM = 12
-QUICK = {"embed", "deepwalk", "epiem", "spae"}
+QUICK = {"embed", "deepwalk", "gcn", "tadw"}
 SMALL_BUDGET = {
     "num_walks": 4,
     "walk_length": 12,
     "samples_per_node": 50,
     "num_runs": 4,
     "max_size": 8,
+    "num_epochs": 3,
+    "num_rounds": 3,
+    "hidden_dim": 16,
 }
 IDS = [f"node {k}" for k in range(30)]
 ADJACENCY = random_adjacency(30, 6)
 GRAPH = nre.from_scipy(ADJACENCY, ids=IDS)
+
+
+@functools.cache
+def features_for(n):
+    """Dense for the smallest graphs, and sparse for the others."""
+    rng = np.random.default_rng(0)
+    words = rng.random((n, 20)) * (rng.random((n, 20)) < 0.2)
+    with jax.ensure_compile_time_eval():
+        return nre.ring(n).with_features(words if n > 11 else words + 1).features
+
+
 ROLES = nre.proximity.role_features(nre.graphlet_degrees(GRAPH))  # prepared for `jit`
 
 
-@pytest.fixture(
-    scope="module",
-    params=[
-        pytest.param(name, marks=[] if name in QUICK else pytest.mark.slow) for name in METHODS
-    ],
-)
+@pytest.fixture(scope="module", params=slow_but(METHODS, *QUICK))
 def name(request):
     yield request.param
     jax.clear_caches()
@@ -51,6 +60,12 @@ def run(name, key=KEY, graph=GRAPH, **settings):
     if METHODS[name].takes == "graph and embedding":
         known_dim = settings.pop("dim", DIM)
         known["embedding"] = jax.random.normal(key, (graph.num_nodes, known_dim))
+    if "features" in METHODS[name].needs:
+        known["graph"] = dataclasses.replace(graph, features=features_for(graph.num_nodes))
+    if "labels" in METHODS[name].needs:
+        known["labels"] = np.where(
+            np.arange(graph.num_nodes) < 20, np.arange(graph.num_nodes) % 2, -1
+        )
     if "roles" in wanted and isinstance(graph.offsets, jax.core.Tracer):
         known["roles"] = ROLES if graph.num_nodes == 30 else jnp.ones((graph.num_nodes, 15))
     if "base" in wanted:

@@ -52,6 +52,10 @@ class Stream:
         """An independent stream for each number."""
         return Stream(self.words(np.array([-1, -2], np.int32) << 28, number)[0])
 
+    def key(self) -> Array:
+        """A JAX key that the stream decides."""
+        return jax.random.wrap_key_data(self.offset, impl="threefry2x32")
+
     def shifted(self, start: Array) -> "Stream":
         """The same words, with the index counted from `start`."""
         return Stream(self.offset.at[0].add(start.astype(jnp.uint32)))
@@ -81,6 +85,20 @@ class Stream:
             return jnp.where(self.words(jnp.maximum(value, partner), label)[0] & 1, partner, value)
 
         return lax.fori_loop(0, num_rounds, swap_or_not, index)
+
+
+def hashed(key: Array, *indices: ArrayLike) -> Array:
+    """A word for each combination of indices, in a fifth of Philox's work. Enough for dropout.
+
+    The mixing function is Wellons's `lowbias32`.
+    """
+    word, salt = jax.random.key_data(key)[-2:]
+    for index in indices:
+        word = (word + salt) ^ jnp.asarray(index).astype(jnp.uint32)
+        word = (word ^ word >> 16) * np.uint32(0x7FEB352D)
+        word = (word ^ word >> 15) * np.uint32(0x846CA68B)
+        word ^= word >> 16
+    return word
 
 
 def below(word: Array, bound: Array, second_word: Array | None = None) -> Array:

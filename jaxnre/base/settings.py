@@ -101,6 +101,7 @@ Fraction = Annotated[ArrayLike, Number("between 0 and 1, exclusive", 0, 1, low_i
 StaticFraction = Annotated[
     float, Number("between 0 and 1, exclusive", 0, 1, low_included=False, static=True)
 ]
+DropRate = Annotated[ArrayLike, Number("from 0 to below 1", 0, 1)]
 Share = Annotated[ArrayLike, Number("from 0 to 1", 0, 1, high_included=True)]
 Horizon = Annotated[ArrayLike, Number("a time of 0 or more", 0, high_included=True)]
 Rates = Annotated[ArrayLike, Number("finite and not negative", 0, per_node=True)]

@@ -68,6 +68,18 @@ def sum_by(rows: Array, values: Array, num_rows: int) -> Array:
     return add_at(jnp.zeros((num_rows, *values.shape[1:]), values.dtype), rows, values)
 
 
+@jax.custom_vjp
+def look_up(table: Array, rows: Array) -> Array:
+    """`take`, with a gradient that is summed by `add_at`. Rows of -1 pass none on."""
+    return take(table, rows)
+
+
+look_up.defvjp(
+    lambda table, rows: (take(table, rows), (table, rows)),
+    lambda saved, slopes: (add_at(jnp.zeros_like(saved[0]), saved[1], slopes), None),
+)
+
+
 def set_at(table: Array, rows: ArrayLike, values: ArrayLike) -> Array:
     """`table.at[rows].set(values)`, where rows out of range, -1 included, are left out."""
     return table.at[rows].set(values, mode="drop", wrap_negative_indices=False)

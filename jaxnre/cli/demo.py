@@ -6,11 +6,13 @@ import time
 import numpy as np
 
 from jaxnre import datasets
+from jaxnre.base.errors import InputError
 from jaxnre.cli.running import key_of, prepare
 from jaxnre.cli.settings import Chosen, add_method_options
 from jaxnre.cli.terminal import scoring
 from jaxnre.evaluate import node_classification
 from jaxnre.graph import block_model
+from jaxnre.methods import METHODS
 
 
 def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
@@ -26,6 +28,8 @@ def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
 
 def _run(options: argparse.Namespace) -> None:
     embed, key = prepare(options), key_of(options)
+    if "labels" in METHODS[options.method].needs:
+        raise InputError(f"{options.method} learns from labels. Score it with `jaxnre evaluate`.")
     if options.dataset:
         graph, labels = datasets.load(options.dataset)
     else:

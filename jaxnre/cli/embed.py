@@ -9,14 +9,20 @@ from typing import Any
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.mesh import sharded
-from jaxnre.cli.reading import add_reader_options, protect_inputs, read
+from jaxnre.cli.reading import (
+    add_feature_options,
+    add_label_options,
+    add_reader_options,
+    protect_inputs,
+    read,
+)
 from jaxnre.cli.running import matched, prepare
-from jaxnre.cli.settings import DEFAULT_DIM, Chosen, add_method_options
+from jaxnre.cli.saving import add_outputs, check_outputs, save_outputs
+from jaxnre.cli.settings import DEFAULT_DIM, Chosen, add_method_options, add_unused_labels
 from jaxnre.cli.terminal import say
 from jaxnre.graph import Embedding
 from jaxnre.graph.compiled import Signature
 from jaxnre.io import Checkpoint, load
-from jaxnre.io.embeddings import check_destination
 from jaxnre.methods import METHODS
 from jaxnre.methods.granularity.estimate import estimate_seconds
 from jaxnre.methods.granularity.harp import takes
@@ -29,8 +35,11 @@ def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
     parser.set_defaults(run=_run)
     parser.add_argument("edges", type=Path, nargs="?", help="the graph, in any format that is read")
     parser.add_argument("--input", type=Path, metavar="EDGES", help="the same, as an option")
-    parser.add_argument("-o", "--output", type=Path, required=True, help=".npz, .csv or .emb")
+    add_outputs(parser, predictions=METHODS[method.name].predicts)
     add_method_options(parser, method)
+    add_unused_labels(parser, method)
+    add_label_options(parser)
+    add_feature_options(parser)
     add_reader_options(parser)
     parser.add_argument("--sharded", action="store_true", help="share the work among all devices")
     parser.add_argument(
@@ -60,7 +69,13 @@ def _run(options: argparse.Namespace) -> None:
     if (options.edges is None) == (options.input is None):
         raise InputError("Name one graph: `jaxnre embed EDGES --output OUT`.")
     output = options.output
-    check_destination(output)
+    check_outputs(options)
+    if (
+        getattr(options, "predictions", None)
+        and options.method == "graphsage"
+        and "labels" not in options
+    ):
+        raise InputError("graphsage predicts classes only if it has --labels to learn from.")
     protect_inputs(options, but=("embedding", "init"))  # those can be improved in place
     if getattr(options, "checkpoint_every", None) is not None:
         if options.checkpoint is None:
@@ -71,7 +86,7 @@ def _run(options: argparse.Namespace) -> None:
     embed = prepare(options, estimate_seconds if estimating else call if seconds is None else run)
     reference = None if options.align is None else load(options.align)
     graph = read(options.edges or options.input, options)
-    check_destination(output, graph.ids)
+    check_outputs(options, graph.ids)
     if reference is not None:  # a wrong one is refused before the run
         reference = matched(reference, graph.ids)
         width = (
@@ -83,7 +98,7 @@ def _run(options: argparse.Namespace) -> None:
     if estimating:
         print(embedding)
         return
-    (embedding if reference is None else align(embedding, reference)).save(output)
+    save_outputs(embedding if reference is None else align(embedding, reference), options)
     shown = {"route": " ({})", "stage": " (stage {} of 3)"}
     route = "".join(shown.get(name, "").format(value) for name, value in embedding.static_settings)
     say(

@@ -10,15 +10,28 @@ import jax.numpy as jnp
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import whole_number
-from jaxnre.cli.reading import add_label_options, add_reader_options, labels_at, read
+from jaxnre.cli.reading import (
+    add_feature_options,
+    add_label_options,
+    add_reader_options,
+    labels_at,
+    read,
+)
 from jaxnre.cli.running import key_of, matched, prepare
 from jaxnre.cli.settings import Chosen, add_method_options
 from jaxnre.cli.terminal import scoring
-from jaxnre.evaluate import Scores, degree_groups, node_classification, node_clustering, tasks
+from jaxnre.evaluate import (
+    Scores,
+    degree_groups,
+    node_classification,
+    node_clustering,
+    supervised_classification,
+    tasks,
+)
 from jaxnre.evaluate.classification import Decision
 from jaxnre.evaluate.linear import Classifier
 from jaxnre.evaluate.links import PairScore, Similarity
-from jaxnre.graph import Embedding
+from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.compiled import Signature
 from jaxnre.io import load
 from jaxnre.methods import METHODS
@@ -56,6 +69,7 @@ def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
     for name, form in _SETTINGS.items():
         group.add_argument("--" + name.replace("_", "-"), **form)
     add_method_options(parser, method, labels=False)
+    add_feature_options(parser)
     add_reader_options(parser)
     add_label_options(parser)
 
@@ -88,6 +102,13 @@ def _run(options: argparse.Namespace) -> None:
             scorer: Any = node_classification if task == "classification" else node_clustering
             with scoring():
                 return scorer(key, embedding, labels, **given)
+        if fit is not None and _learns(options):
+
+            def method(key: jax.Array, graph: Graph, **known: Any) -> Embedding:
+                return fit(graph, key, **known)
+
+            groups = degree_groups(graph) if options.by_degree else None
+            return supervised_classification(key, method, graph, labels, groups=groups, **given)
         trial = tasks.trial(key, task, graph, labels, **splitting)
         fitted: Embedding | None = embedding if fit is None else fit(trial.graph, key)
         with scoring():
@@ -108,6 +129,10 @@ def _run(options: argparse.Namespace) -> None:
     print(scores)
 
 
+def _learns(options: argparse.Namespace) -> bool:
+    return "labels" in METHODS[options.method].needs
+
+
 def _check_inputs(options: argparse.Namespace, task: tasks.TaskName) -> None:
     if options.vectors is None and options.edges is None:
         raise InputError("Name saved vectors to score, or a --graph to fit --method on.")
@@ -116,6 +141,8 @@ def _check_inputs(options: argparse.Namespace, task: tasks.TaskName) -> None:
     if options.by_degree and options.edges is None:
         raise InputError("--by-degree needs --graph, for the degrees.")
     if options.vectors is None:
+        if _learns(options) and task != "classification":
+            raise InputError(f"{options.method} learns from labels, so give --labels to classify.")
         return
     if tasks.split_settings(task):
         raise InputError(

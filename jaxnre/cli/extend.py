@@ -5,6 +5,7 @@ from pathlib import Path
 
 from jaxnre.cli.reading import add_reader_options, protect_inputs, read
 from jaxnre.cli.running import matched
+from jaxnre.cli.saving import add_outputs
 from jaxnre.cli.terminal import interruptible, say
 from jaxnre.io import load
 from jaxnre.io.embeddings import check_destination
@@ -16,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=_run)
     parser.add_argument("edges", type=Path, help="the whole graph as it is now")
     parser.add_argument("vectors", type=Path, help="saved vectors of some of its nodes")
-    parser.add_argument("-o", "--output", type=Path, required=True, help=".npz, .csv or .emb")
+    add_outputs(parser, predictions=False)
     add_reader_options(parser)
 
 

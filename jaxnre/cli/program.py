@@ -12,10 +12,10 @@ import jax
 import platformdirs
 
 from jaxnre.base.errors import InputError, JaxnreError
-from jaxnre.cli import demo, embed, evaluate, extend, info
+from jaxnre.cli import demo, embed, evaluate, extend, infer, info
 from jaxnre.cli.settings import Chosen, chosen_method
 from jaxnre.cli.terminal import say
-from jaxnre.methods import METHODS
+from jaxnre.methods import ALL_METHODS, METHODS
 
 
 def main() -> int:
@@ -72,6 +72,7 @@ def _parser(method: Chosen) -> argparse.ArgumentParser:
     embed.configure(command("embed", "Embed the nodes of a graph, and save the vectors."), method)
     evaluate.configure(command("evaluate", "Score saved vectors, or a method on a graph."), method)
     extend.configure(command("extend", "Add vectors for new nodes, and keep the old ones."))
+    infer.configure(command("infer", "Apply a fitted neural network to another graph."))
     info.configure(command("info", "Describe a graph or saved vectors, and how it was read."))
     demo.configure(command("demo", "Embed a labelled graph, and score the vectors."), method)
     command("methods", "List the methods.").set_defaults(run=_list_methods)
@@ -79,9 +80,9 @@ def _parser(method: Chosen) -> argparse.ArgumentParser:
 
 
 def _list_methods(_: argparse.Namespace) -> None:
-    width = max(map(len, METHODS))
-    for name, entry in METHODS.items():
-        print(f"{name:{width}}  {entry.summary}")
+    width = max(map(len, ALL_METHODS))
+    for name, entry in ALL_METHODS.items():
+        print(f"{name:{width}}  {entry.summary}{'' if name in METHODS else ' In Python only.'}")
 
 
 def _use_compile_cache() -> None:

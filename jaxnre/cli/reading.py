@@ -11,9 +11,10 @@ from jaxnre.cli.terminal import say
 from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.graph.edges import Merge
 from jaxnre.graph.labels import class_names
-from jaxnre.io import read_graph, read_labels
+from jaxnre.io import read_features, read_graph, read_labels
 from jaxnre.io.options import Format
 
+_OUTPUTS = {"output", "predictions"}
 _OPENNE_FORMATS = {"edgelist": "edge_list", "adjlist": "adjacency_list"}
 
 
@@ -54,9 +55,32 @@ def read(path: Path, options: argparse.Namespace, *, quietly: bool = False) -> G
     """Read a graph as the options say, and tell what was assumed."""
     settings = inspect.signature(read_graph).parameters.keys() - {"path"}
     graph = read_graph(path, **{k: v for k, v in vars(options).items() if k in settings})
+    if path_of_features := getattr(options, "features", None):
+        features = read_features(
+            path_of_features,
+            graph,
+            columns=options.feature_columns,
+            missing=options.missing_features,
+            id_column=getattr(options, "id_column", None),
+            encoding=getattr(options, "encoding", "utf-8-sig"),
+        )
+        graph = graph.with_features(features)
     if not quietly:
         say(f"{path}: {graph} ({'; '.join(graph.notes)})")
     return graph
+
+
+def add_feature_options(parser: argparse.ArgumentParser) -> None:
+    """Add a file of features, and the settings of `read_features`."""
+    group = parser.add_argument_group("reading the features")
+    group.add_argument("--features", type=Path, metavar="FILE", help="numbers for each node, by id")
+    group.add_argument("--feature-columns", nargs="+", metavar="COLUMN", help="by default all")
+    group.add_argument(
+        "--missing-features",
+        choices=("error", "zeros"),
+        default="error",
+        help="what becomes of a node without a row (default: error)",
+    )
 
 
 def add_label_options(parser: argparse.ArgumentParser) -> None:
@@ -88,8 +112,10 @@ def labels_at(path: Path, nodes: Graph | Embedding, options: argparse.Namespace)
 
 def protect_inputs(options: argparse.Namespace, *, but: tuple[str, ...] = ()) -> None:
     """Refuse an output that is one of the files to be read."""
-    output = options.output
-    for name, path in vars(options).items():
-        is_input = isinstance(path, Path) and name not in ("output", *but)
-        if is_input and all(map(os.path.exists, (output, path))) and output.samefile(path):
-            raise InputError(f"The output would overwrite {path}. Choose another --output.")
+    paths = {k: v for k, v in vars(options).items() if isinstance(v, Path) and os.path.exists(v)}
+    for kind in paths.keys() & _OUTPUTS:
+        for name in paths.keys() - _OUTPUTS - set(but if kind == "output" else ()):
+            if paths[kind].samefile(paths[name]):
+                raise InputError(
+                    f"The output would overwrite {paths[name]}. Choose another --{kind}."
+                )

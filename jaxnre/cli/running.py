@@ -40,7 +40,7 @@ def matched(embedding: Embedding, ids: Ids) -> Embedding:
 
 
 def prepare(options: argparse.Namespace, run: Runner = operator.call) -> Callable[..., Any]:
-    """Check the settings now, and return `embed(graph, key=that of the seed)`.
+    """Check the settings now, and return `embed(graph, key=that of the seed, **labels)`.
 
     That gives `run(method, **arguments)`, which by default calls the method.
     """
@@ -48,8 +48,14 @@ def prepare(options: argparse.Namespace, run: Runner = operator.call) -> Callabl
     given = _settings(options.method, options)
     base = _settings(options.base, options) if "base" in given else {}
 
-    def embed(graph: Graph, key: jax.Array = default_key) -> Any:
+    if getattr(options, "features", None) and "features" not in entry.needs:
+        say(f"warning: {options.method} uses no features, so --features changes nothing.")
+    if getattr(options, "unused_labels", None):
+        say(f"warning: {options.method} uses no labels, so --labels changes nothing.")
+
+    def embed(graph: Graph, key: jax.Array = default_key, **labels: Any) -> Any:
         known = {name: _for_graph(name, value, graph, options) for name, value in given.items()}
+        known |= labels | _held_out(known, graph)
         if "base" in known:
             if any(isinstance(value, Path) for value in base.values()):
                 raise InputError("A value for each node fits one level only. Give one number.")
@@ -89,10 +95,21 @@ def _for_graph(name: str, value: Any, graph: Graph, options: argparse.Namespace)
         return matched(value, graph.ids)
     if not isinstance(value, Path):
         return value
-    if name == "labels":
+    if name in ("labels", "validation"):
         return labels_at(value, graph, options)
     features = read_features(value, graph)
+    features = features.toarray() if hasattr(features, "toarray") else features
     return features if name == "roles" else features.squeeze()
+
+
+def _held_out(known: dict[str, Any], graph: Graph) -> dict[str, Any]:
+    """The two files of labels as one mapping, and the rows of the second."""
+    if "validation" not in known or "labels" not in known:
+        return {}
+    if both := known["labels"].keys() & known["validation"].keys():
+        raise InputError(f"{both.pop()!r} is in both --labels and --validation. Keep it in one.")
+    rows = graph.ids.rows(known["validation"])
+    return {"labels": known["labels"] | known["validation"], "validation": rows}
 
 
 def _run(run: Runner, method: str, known: dict[str, Any]) -> Any:

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple, get_args
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Number, Rule
-from jaxnre.cli.reading import add_label_options
 from jaxnre.graph.compiled import Signature
-from jaxnre.methods import METHODS
+from jaxnre.methods import ALL_METHODS, METHODS
 from jaxnre.methods.granularity.harp import BY_LEVEL, takes
 from jaxnre.proximity.motifs import Motif
 
@@ -29,7 +28,11 @@ _ALIASES = {
     "window": ("--window-size",),
 }
 _WALK_OPTIONS = {"--p", "--q", "--walk-length", "--num-walks", "--number-walks", "--window-size"}
-_TABLES = {"labels": "the labels to train with, by id", "roles": "features of roles, by id"}
+_TABLES = {
+    "labels": "the labels to train with, by id",
+    "validation": "other nodes' labels, which only decide when to stop",
+    "roles": "features of roles, by id",
+}
 
 
 class Chosen(NamedTuple):
@@ -49,6 +52,9 @@ def chosen_method(arguments: Sequence[str]) -> Chosen:
     parser.add_argument("--method", type=str.lower, default="node2vec" if walks else "embed")
     parser.add_argument("--base", type=str.lower, default="deepwalk")
     name, base = vars(parser.parse_known_args(arguments)[0]).values()
+    if name in ALL_METHODS and name not in METHODS:
+        gives = ALL_METHODS[name].gives
+        raise InputError(f"{name} gives {gives}, not node vectors. Call `jaxnre.{name}` in Python.")
     if name not in METHODS:
         close = difflib.get_close_matches(name, METHODS, 1)
         hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(METHODS)}."
@@ -85,7 +91,16 @@ def add_method_options(
         )
         _add_settings(parser, method.base, BY_LEVEL | {"guidance"})
     else:
-        _add_settings(parser, method.name, {"dim"} if labels else {"dim", "labels", "guidance"})
+        unguided = set() if "labels" in METHODS[method.name].needs else {"guidance"}
+        _add_settings(
+            parser, method.name, {"dim"} if labels else {"dim", "labels", "validation"} | unguided
+        )
+
+
+def add_unused_labels(parser: argparse.ArgumentParser, method: Chosen) -> None:
+    """Take --labels for a method that has none, so that one command line serves every method."""
+    if not takes(METHODS[method.name].function, "labels"):
+        parser.add_argument("--labels", type=Path, dest="unused_labels", help=argparse.SUPPRESS)
 
 
 def _add_settings(parser: argparse.ArgumentParser, method: str, omitted: set[str]) -> None:
@@ -104,8 +119,6 @@ def _add_settings(parser: argparse.ArgumentParser, method: str, omitted: set[str
         else:
             continue
         group.add_argument(*_flags(name), help=text.replace("%", "%%"), **form)
-    if "labels" in offered:
-        add_label_options(parser)
 
 
 def _flags(name: str) -> list[str]:

@@ -11,9 +11,12 @@ from typing import Any
 import numpy as np
 
 from jaxnre.base.errors import InputError
+from jaxnre.base.settings import Static
 from jaxnre.datasets.download import fetch
 from jaxnre.graph import Dataset, Ids, from_edges, join_labels, karate_club
+from jaxnre.graph.batches import GraphSet
 from jaxnre.io.files import read_bytes, read_text
+from jaxnre.io.graph_sets import read_graph_set
 from jaxnre.io.graphs import read_graph
 from jaxnre.io.options import Options
 
@@ -28,27 +31,46 @@ def catalog() -> dict[str, Any]:
 
 def names() -> list[str]:
     """The names that `load` takes."""
-    return ["karate", *catalog()]
+    return ["karate", *(name for name, entry in catalog().items() if entry["labels"] != "graphs")]
 
 
-def load(name: str) -> Dataset:
-    """A labelled, undirected benchmark graph, with integer ids in ascending order.
+def load_graph_set(name: str) -> GraphSet:
+    """A labelled set of small graphs, fetched as by `load`."""
+    Static(tuple(x for x in catalog() if x not in names())).clean("name", name)
+    paths = [fetch(name, **file) for file in catalog()[name]["files"]]
+    return read_graph_set(paths[0].parent)
+
+
+def standard_split(name: str) -> tuple[np.ndarray, ...]:
+    """The rows for training, validation and testing of Yang, Cohen and Salakhutdinov (2016)."""
+    known = [name for name, entry in catalog().items() if "split" in entry]
+    Static(tuple(known)).clean("name", name)
+    texts = (read_text(fetch(name, **file)) for file in catalog()[name]["split"])
+    return tuple(np.array(text.split(), np.int32) for text in texts)
+
+
+def load(name: str, *, directed: bool = False) -> Dataset:
+    """A labelled benchmark graph, with integer ids in ascending order.
 
     Files are downloaded once into `$JAXNRE_DATA/<name>/`, and checked against their sha256.
+    `directed` keeps the direction of `wiki` and `email_eu_core`; the other sets have none.
     """
     if name == "karate":
         return karate_club()
-    if name not in catalog():
+    if name not in names():
         raise InputError(f"There is no data set {name!r}. Choose from {', '.join(names())}.")
     entry = catalog()[name]
+    if directed and not entry.get("directed"):
+        raise InputError(f"The edges of {name} have no direction. Leave `directed` out.")
     paths = [fetch(name, **file) for file in entry["files"]]
     if entry["labels"] == "matlab":
         return _from_matlab(*paths)
     labels = list(_LABEL_READERS[entry["labels"]](read_text(paths[1])))
-    listed = read_graph(paths[0], directed=False, weight=False)
+    listed = read_graph(paths[0], directed=directed, weight=False)
     nodes, (sources, targets, _) = np.array(listed.ids).astype(np.int64), listed.to_edges()
     ids = Ids(np.union1d(nodes, [node for node, _ in labels]))
-    return Dataset(from_edges(nodes[sources], nodes[targets], ids=ids), join_labels(ids, labels))
+    graph = from_edges(nodes[sources], nodes[targets], ids=ids, directed=directed)
+    return Dataset(graph, join_labels(ids, labels))
 
 
 def _from_matlab(path: Path) -> Dataset:

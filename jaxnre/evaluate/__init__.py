@@ -15,7 +15,9 @@ from jaxnre.evaluate.losses import label_loss, link_loss
 from jaxnre.evaluate.ranking import rank_links, reconstruction
 from jaxnre.evaluate.scales import Granularity, granularity
 from jaxnre.evaluate.scores import Scores
+from jaxnre.evaluate.slices import multislice_modularity
 from jaxnre.evaluate.splits import EdgeSplit, split_edges, split_nodes
+from jaxnre.evaluate.supervised import supervised_classification
 from jaxnre.evaluate.sweeps import summarize, sweep
 
 __all__ = [
@@ -35,6 +37,7 @@ __all__ = [
     "link_loss",
     "link_prediction",
     "modularity",
+    "multislice_modularity",
     "nmi",
     "node_classification",
     "node_clustering",
@@ -44,6 +47,7 @@ __all__ = [
     "split_edges",
     "split_nodes",
     "summarize",
+    "supervised_classification",
     "sweep",
     "top_k_labels",
 ]

@@ -35,7 +35,12 @@ def _penalties(margins: Array, classifier: Classifier) -> tuple[Array, Array, Ar
 
 @compiled
 def fit_linear(
-    features: Array, labels: Array, *, classifier: Classifier = "logistic", c: Positive = 1.0
+    features: Array,
+    labels: Array,
+    *,
+    classifier: Classifier = "logistic",
+    c: Positive = 1.0,
+    known: Array | None = None,
 ) -> tuple[Array, Array]:
     """Minimise `|w|^2 / 2 + c * sum(loss)` for every class at once, by truncated Newton steps.
 
@@ -46,11 +51,13 @@ def fit_linear(
         labels: A boolean matrix of examples by classes.
         classifier: The loss is logistic or, for "svm", the squared hinge.
         c: The inverse strength of the penalty.
+        known: A mask of the examples that count. By default all.
 
     Returns:
         Weights for `with_intercept(features)`, one column per class, and a status.
     """
     x, y = with_intercept(features.astype(jnp.float32)), 2 * labels.astype(jnp.float32) - 1
+    x = x if known is None else x * known[:, None]
     x_t = lax.optimization_barrier(x.T)
     # Every class's Hessian resembles the Gram matrix, whose eigenvectors make a preconditioner.
     spectrum, axes = jnp.linalg.eigh(dot(x_t, x))

@@ -20,7 +20,7 @@ from jaxnre.evaluate.scores import Scores, in_group, penalty_of, seed_of
 from jaxnre.evaluate.splits import EdgeSplit, absent_pairs, host_rng, split_edges
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.graph.compiled import Signature
-from jaxnre.linalg import dot, normalize
+from jaxnre.linalg import dot, normalize, pair_dots
 
 Similarity = Literal["fitted", "dot", "cosine", "distance"]
 EdgeOperator = Literal["hadamard", "average", "l1", "l2"]
@@ -174,7 +174,7 @@ def _classified(
 
 @compiled
 def _products(left: Array, right: Array, pairs: Array) -> Array:
-    return lax.map(lambda p: jnp.sum(left[p[0]] * right[p[1]]), pairs, batch_size=_PAIRS_AT_A_TIME)
+    return pair_dots(left, right, *pairs.T)
 
 
 def link_prediction(

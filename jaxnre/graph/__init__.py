@@ -3,8 +3,9 @@
 from jaxnre.graph.compiled import compiled
 from jaxnre.graph.components import components
 from jaxnre.graph.convert import from_jraph, from_networkx, from_scipy
-from jaxnre.graph.edges import from_arcs, from_edges
+from jaxnre.graph.edges import as_undirected, from_arcs, from_edges
 from jaxnre.graph.embedding import Embedding
+from jaxnre.graph.features import SparseFeatures
 from jaxnre.graph.generators import block_model, karate_club, ring, star
 from jaxnre.graph.graph import Graph
 from jaxnre.graph.ids import Ids
@@ -15,6 +16,8 @@ __all__ = [
     "Embedding",
     "Graph",
     "Ids",
+    "SparseFeatures",
+    "as_undirected",
     "block_model",
     "compiled",
     "components",

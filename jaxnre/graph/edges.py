@@ -1,5 +1,6 @@
 """Building a graph from lists of edges."""
 
+import dataclasses
 from collections.abc import Iterable
 from typing import Any, Literal, get_args
 
@@ -12,7 +13,8 @@ from jaxnre.base.errors import InputError, TooLargeError
 from jaxnre.base.settings import Static
 from jaxnre.base.tracing import add_at, is_concrete, sum_by
 from jaxnre.graph import compress
-from jaxnre.graph.graph import Graph, checked_features
+from jaxnre.graph.features import checked_features
+from jaxnre.graph.graph import Graph
 from jaxnre.graph.ids import Ids
 
 Merge = Literal["sum", "mean", "max", "min", "error"]
@@ -205,3 +207,12 @@ def from_arcs(sources: ArrayLike, targets: ArrayLike, weights: ArrayLike, num_no
     by_target = jnp.argsort(jnp.where(jnp.arange(len(slot)) < first.sum(), targets, num_nodes))
     weights = add_at(jnp.zeros_like(weights), slot, jnp.where(valid[order], weights, jnp.nan))
     return Graph(jnp.cumsum(counts), targets, weights, by_target, None, Ids(range(num_nodes)))
+
+
+def as_undirected(graph: Graph) -> Graph:
+    """A directed graph as A + A^T, under `jit` too. An undirected one stays as it is."""
+    if not graph.directed:
+        return graph
+    ends = jnp.stack([graph.sources, graph.targets])
+    both = from_arcs(ends.ravel(), ends[::-1].ravel(), jnp.tile(graph.weights, 2), graph.num_nodes)
+    return dataclasses.replace(both, by_target=None, features=graph.features, ids=graph.ids)

@@ -36,6 +36,10 @@ class Embedding:
         static_settings: See `settings`.
         fingerprint: That of the graph it was fitted on, by which link prediction refuses a leak.
         labels_seen: A mask of the nodes whose labels it was fitted with, if there are any.
+        memberships: For methods that predict classes or find communities, nodes by `classes`:
+            chances or, from a max-margin method, scores. See `predicted`.
+        classes: What the columns of `memberships` stand for.
+        parameters: For methods that apply to other graphs, the fitted arrays by name.
 
     Example:
         >>> embedding = Embedding(np.eye(2), Ids(["oak", "elm"]))
@@ -54,6 +58,9 @@ class Embedding:
     static_settings: tuple[tuple[str, Any], ...] = static(default=())
     fingerprint: Any = None
     labels_seen: Any = None
+    memberships: Array | None = None
+    classes: tuple[Any, ...] = static(default=())
+    parameters: dict[str, Array] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not isinstance(self.ids, Ids):
@@ -99,7 +106,26 @@ class Embedding:
             return self
         rows = self.ids.rows(ids)
         seen = None if self.labels_seen is None else self.labels_seen[..., rows]
-        return dataclasses.replace(self._index(..., rows, slice(None)), ids=ids, labels_seen=seen)
+        memberships = None if self.memberships is None else self.memberships[..., rows, :]
+        part = self._index(..., rows, slice(None))
+        return dataclasses.replace(part, ids=ids, labels_seen=seen, memberships=memberships)
+
+    def labels_seen_among(self, ids: Ids) -> np.ndarray | None:
+        """`labels_seen` for other ids, which may be new."""
+        if self.labels_seen is None:
+            return None
+        seen = set(self.ids[np.flatnonzero(self.labels_seen)])
+        return np.array([node in seen for node in ids])
+
+    def predicted(self) -> dict[Any, Any]:
+        """Each id's likeliest class or community."""
+        if self.check().memberships is None or np.ndim(self.memberships) != 2:
+            raise InputError(
+                "This is a sweep, or its method predicts nothing. Pick a member with "
+                "`jax.tree.map`, or fit a classifier on the `vectors`."
+            )
+        best = np.argmax(np.asarray(self.memberships), axis=1).tolist()
+        return {node: self.classes[k] for node, k in zip(self.ids, best, strict=True)}
 
     def nearest(
         self, node: Any, k: int = 10, metric: Literal["cosine", "dot", "euclidean"] = "cosine"

@@ -9,7 +9,6 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError
-from jaxnre.base.memory import require_floats
 from jaxnre.base.tracing import (
     add_at,
     is_concrete,
@@ -20,6 +19,7 @@ from jaxnre.base.tracing import (
     sum_by,
     take,
 )
+from jaxnre.graph.features import Features, SparseFeatures, checked_features
 from jaxnre.graph.ids import Ids
 from jaxnre.graph.summary import as_html, graph_facts
 
@@ -43,7 +43,7 @@ class Graph:
         targets: The row that each arc points to.
         stored_weights: `None` if the graph is unweighted. Read `weights` instead.
         by_target: The arcs in order of target, then source. `None` if the graph is undirected.
-        features: One row per node, or `None`.
+        features: One row per node, or `None`. If mostly zeros, they are `SparseFeatures`.
         ids: Row i is the node `ids[i]`.
         num_merged: How many listed edges repeated an earlier one.
         notes: What was assumed while the graph was read.
@@ -53,7 +53,7 @@ class Graph:
     targets: Array
     stored_weights: Array | None
     by_target: Array | None
-    features: Array | None
+    features: Features | None
     ids: Ids = static()
     num_merged: int = static(default=0)
     notes: tuple[str, ...] = static(default=())
@@ -153,7 +153,7 @@ class Graph:
 
     def with_features(self, features: Any) -> "Graph":
         """The same graph with one row of features for each node, in the order of `ids`."""
-        return dataclasses.replace(self, features=jnp.asarray(checked_features(features, self.ids)))
+        return dataclasses.replace(self, features=checked_features(features, self.ids))
 
     def reverse(self) -> "Graph":
         """The graph with every arc turned around."""
@@ -220,13 +220,15 @@ class Graph:
     def to_jraph(self) -> "jraph.GraphsTuple":
         """The arcs as a `GraphsTuple`: `nodes` holds the features and `edges` the weights.
 
-        Under `jit` the padding comes too, as arcs of weight 0.
+        Sparse features are written out. Under `jit` they stay sparse, and the padding comes too, as
+        arcs of weight 0. For the layers of `jaxnre.nn`, `nn.tiled` is quicker.
         """
         import jraph
 
         count = int(self.num_arcs) if is_concrete(self.offsets) else self.capacity
+        write_out = isinstance(self.features, SparseFeatures) and is_concrete(self.features)
         return jraph.GraphsTuple(
-            nodes=self.features,
+            nodes=jnp.asarray(np.asarray(self.features)) if write_out else self.features,
             edges=self.weights[:count],
             senders=self.sources[:count],
             receivers=self.targets[:count],
@@ -250,19 +252,6 @@ class Graph:
         if self.features is not None:
             facts.append(f"{self.features.shape[-1]:,} features")
         return f"Graph({', '.join(facts)})"
-
-
-def checked_features(features: Any, ids: Ids) -> np.ndarray:
-    """Features as a dense, finite float32 matrix."""
-    shape = np.shape(features)
-    if len(shape) != 2 or shape[0] != len(ids):
-        raise InputError(f"`features` must have shape ({len(ids)}, d), got {shape}.")
-    require_floats(3 * shape[0] * shape[1], "Holding these features", "Keep fewer columns")
-    matrix = np.array(features.toarray() if hasattr(features, "toarray") else features, np.float32)
-    finite = np.isfinite(matrix).all(axis=1)
-    if not finite.all():
-        raise InputError(f"The features of {ids[finite.argmin()]!r} are not finite. Fill them in.")
-    return matrix
 
 
 def segment_ids(offsets: Array, length: int) -> Array:

@@ -118,12 +118,21 @@ def training_labels(ids: Ids, labels: Any, train: Any = None) -> Any:
         )
     if member.shape[1] == 0:
         raise InputError("There are no labels. Give at least one.")
-    if train is None:
-        return member != 0
-    chosen = np.asarray(train) if is_concrete(train) else train
-    is_mask = chosen.dtype == bool and chosen.shape == (len(ids),)
+    return (member != 0) & row_mask(len(ids), train, "train")[:, None]
+
+
+def row_mask(num_nodes: int, rows: Any, name: str) -> Any:
+    """Rows or a mask, traced or not, as a mask. `None` stands for all rows."""
+    if rows is None:
+        return np.ones(num_nodes, bool)
+    chosen = np.asarray(rows) if is_concrete(rows) else rows
+    if chosen.dtype == bool and chosen.shape == (num_nodes,):
+        return chosen
     is_rows = chosen.dtype.kind in "iu" and chosen.ndim == 1
-    if not is_mask and (not is_rows or (is_concrete(chosen) and np.any(chosen // len(ids)))):
-        raise InputError("`train` must be rows, or a mask of them. For ids, use `graph.ids.rows`.")
-    mask = chosen if is_mask else set_at(jnp.zeros(len(ids), bool), chosen, True)
-    return (member != 0) & mask[:, None]
+    if not is_rows or (is_concrete(chosen) and np.any(chosen // num_nodes)):
+        raise InputError(
+            f"`{name}` must be rows, or a mask of them. For ids, use `graph.ids.rows`."
+        )
+    if is_concrete(chosen):
+        return np.isin(np.arange(num_nodes), chosen)
+    return set_at(jnp.zeros(num_nodes, bool), chosen, True)

@@ -43,7 +43,9 @@ def embedding_facts(embedding: Any) -> dict[str, str]:
         "status": "failed: see `check()`" * bool(np.any(embedding.status)),
     }
     if embedding.losses is not None and np.ndim(embedding.losses) == 1:
-        facts["loss"] = f"from {embedding.losses[0]:.3g} to {embedding.losses[-1]:.3g}"
+        losses = np.asarray(embedding.losses)
+        last = losses[np.isfinite(losses).cumsum().argmax()]  # training may have stopped early
+        facts["loss"] = f"from {losses[0]:.3g} to {last:.3g}"
     return {name: fact for name, fact in facts.items() if fact}
 
 

@@ -2,7 +2,16 @@
 
 from jaxnre.io.checkpoints import Checkpoint
 from jaxnre.io.embeddings import load, save
+from jaxnre.io.graph_sets import read_graph_set
 from jaxnre.io.graphs import read_graph
 from jaxnre.io.node_data import read_features, read_labels
 
-__all__ = ["Checkpoint", "load", "read_features", "read_graph", "read_labels", "save"]
+__all__ = [
+    "Checkpoint",
+    "load",
+    "read_features",
+    "read_graph",
+    "read_graph_set",
+    "read_labels",
+    "save",
+]

@@ -13,7 +13,8 @@ from jaxnre.graph import Embedding, Ids
 from jaxnre.io.files import reading
 
 VERSION = 1
-_ARRAYS = ("vectors", "context", "losses", "status", "fingerprint", "labels_seen")
+_ARRAYS = ("vectors", "context", "losses", "status", "fingerprint", "labels_seen", "memberships")
+_PARAMETER = "parameters/"
 
 
 def write_archive(embedding: Embedding, file: IO[bytes]) -> None:
@@ -24,6 +25,7 @@ def write_archive(embedding: Embedding, file: IO[bytes]) -> None:
         "version": VERSION,
         "method": embedding.method,
         "scale_widths": embedding.scale_widths,
+        "classes": embedding.classes,
         "static_settings": embedding.static_settings,
         "traced_settings": {
             k: np.asarray(v).tolist() for k, v in embedding.traced_settings.items()
@@ -32,6 +34,7 @@ def write_archive(embedding: Embedding, file: IO[bytes]) -> None:
     if ids.dtype == object:  # mixed types, tuples or huge integers: `ids` is only for display
         meta["ids"], ids = embedding.ids.tolist(), np.array([str(node) for node in embedding.ids])
     arrays = {name: getattr(embedding, name) for name in _ARRAYS}
+    arrays |= {_PARAMETER + name: array for name, array in embedding.parameters.items()}
     arrays = {name: np.asarray(array) for name, array in arrays.items() if array is not None}
     np.savez(file, allow_pickle=False, ids=ids, meta=np.array(json.dumps(meta)), **arrays)
 
@@ -60,6 +63,12 @@ def _embedding(stored: dict[str, Any], meta: dict[str, Any]) -> Embedding:
         ids=Ids(_tuples(meta["ids"]) if "ids" in meta else stored["ids"]),
         method=meta.get("method", ""),
         scale_widths=_tuples(meta.get("scale_widths", [])),
+        classes=_tuples(meta.get("classes", [])),
+        parameters={
+            name.removeprefix(_PARAMETER): jax.device_put(array)
+            for name, array in stored.items()
+            if name.startswith(_PARAMETER)
+        },
         static_settings=_tuples(meta.get("static_settings", [])),
         traced_settings={k: _setting(v) for k, v in meta.get("traced_settings", {}).items()},
         **{name: jax.device_put(stored[name]) for name in _ARRAYS if name in stored},

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import hashlib
+import inspect
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -18,7 +19,6 @@ from jaxnre.base.mesh import gathered, num_shards
 from jaxnre.base.settings import Number
 from jaxnre.graph import Ids
 from jaxnre.io.files import PathLike
-from jaxnre.training import State
 from jaxnre.training.updates import described
 
 VERSION = 1
@@ -70,7 +70,7 @@ class Checkpoint:
         return dataclasses.replace(self, run={k: _fact(v) for k, v in known.items()} | devices)
 
     @contextlib.contextmanager
-    def resumed(self, fresh: State) -> Iterator[tuple[State, Callable[[State], None]]]:
+    def resumed(self, fresh: Any) -> Iterator[tuple[Any, Callable[[Any], None]]]:
         """The latest state, which uses `fresh` up, or else `fresh`; and what to call each round."""
         import orbax.checkpoint as ocp
 
@@ -85,7 +85,7 @@ class Checkpoint:
             manager = ocp.CheckpointManager(path, options=options)
         saved_at = time.monotonic()
 
-        def keep(state: State) -> None:
+        def keep(state: Any) -> None:
             nonlocal saved_at
             done = int(state.round)
             if _agreed(time.monotonic() - saved_at >= self.every) or done == len(state.losses):
@@ -98,7 +98,7 @@ class Checkpoint:
         with manager:
             yield fresh if manager.latest_step() is None else self._restored(manager, fresh), keep
 
-    def _restored(self, manager: Any, fresh: State) -> State:
+    def _restored(self, manager: Any, fresh: Any) -> Any:
         import orbax.checkpoint as ocp
 
         def restore(**item: Any) -> Any:
@@ -170,6 +170,8 @@ def _pieces(value: Any) -> Iterator[Any]:
             yield from _pieces(item)
     elif value is None or isinstance(value, str | int | float | range):
         yield f"{value!a},".encode()
+    elif inspect.isfunction(value):
+        yield f"{value.__module__}.{value.__qualname__},".encode()
     elif isinstance(value, Ids):
         yield value.digest
     elif isinstance(value, jax.Array) and jnp.issubdtype(value.dtype, jax.dtypes.prng_key):

@@ -22,7 +22,7 @@ from jaxnre.io.table import Table
 _ADJACENCY_NAMES = ("network", "Network", "A", "W", "adjacency", "adj", "adj_matrix", "")
 _EDGE_NAMES = ("edge_index", "edges")
 _WEIGHT_NAMES = ("edge_weight", "weights")
-_FEATURE_NAMES = ("features", "Attributes", "fea", "attr", "attr_matrix", "x")
+FEATURE_NAMES = ("features", "Attributes", "fea", "attr", "attr_matrix", "x")
 
 
 def read_matrix_market(name: str, text: str, options: Options) -> Graph:
@@ -109,7 +109,7 @@ def graph_from_arrays(name: str, arrays: dict[str, Any], options: Options) -> Gr
         )
     (chosen,) = candidates
     matrix, notes = arrays[chosen], [f"adjacency from {chosen}"] * bool(chosen)
-    found = [key for key in _FEATURE_NAMES if key in shapes and key != chosen]
+    found = [key for key in FEATURE_NAMES if key in shapes and key != chosen]
     if chosen in listed:
         ends = matrix if len(matrix) == 2 and chosen == "edge_index" else matrix.T
         weights = next((arrays[key] for key in _WEIGHT_NAMES if key in arrays), None)

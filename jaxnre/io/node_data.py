@@ -6,7 +6,6 @@ from typing import Any, Literal
 import numpy as np
 
 from jaxnre.base.errors import InputError
-from jaxnre.base.memory import require_floats
 from jaxnre.base.settings import Static
 from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.io.files import PathLike, format_of
@@ -69,23 +68,34 @@ def read_features(
     header: bool | None = None,
     delimiter: str | None = None,
     encoding: str = "utf-8-sig",
-) -> np.ndarray:
+) -> Any:
     """A matrix with one row for each node, in the nodes' order. See `Graph.with_features`.
 
     Ids are matched as text. Rows for ids that are no node are left out and reported with a
     `TableMismatch` warning. The settings not listed here are those of `read_labels`.
 
     Args:
-        path: A table as for `read_labels`, with numbers in the columns other than the ids'.
+        path: A table as for `read_labels`, with numbers in the columns other than the ids';
+            lines of an id and items `column:value`, which give a SciPy matrix; or a matrix by row
+            number in a `.npy`, `.npz` or `.mat` file.
         columns: The names of the columns to read. By default all.
         missing: What becomes of a node without a row: an error, or zeros and a warning.
     """
+    from jaxnre.io import feature_tables as tables
+    from jaxnre.io import frames
     from jaxnre.io.node_tables import read_node_table, report, some
 
     Static(("error", "zeros")).clean("missing", missing)
     ids = nodes if isinstance(nodes, Ids) else nodes.ids
-    found = read_node_table(path, ids, id_column, header, delimiter, encoding)
-    found = found if columns is None else found.only(columns)
+    if not frames.is_frame(path) and format_of(as_path(path)) in tables.MATRIX_FORMATS:
+        if columns is not None:
+            raise InputError("A stored matrix is read whole. Leave `columns` out.")
+        found, matrix = tables.stored_features(as_path(path))
+    else:
+        found = read_node_table(path, ids, id_column, header, delimiter, encoding)
+        found = found if columns is None else found.only(columns)
+        listed = tables.lists_items(found)
+        matrix = tables.listed_features(found) if listed else tables.tabled_features(found)
     table, rows = found.table, found.rows_in(ids, "features")
     table.refuse(~found.ids.is_first_distinct(), "this id has a row already. Keep one of the two")
     if lacking := ids[np.setdiff1d(np.arange(len(ids)), rows)]:
@@ -95,13 +105,8 @@ def read_features(
                 "to zeros."
             )
         report(f"Nodes without a row in {table.name}, which get zeros", lacking)
-    require_floats(
-        2 * len(ids) * table.cells.width, "Holding these features", "Use fewer `columns`"
-    )
-    matrix = np.zeros((len(ids), table.cells.width), np.float32)
-    for k, column in enumerate(table.cells.columns):
-        noun = f"the value of {found.names[k] if found.names else column}"
-        values = table.numbers(column, noun, "choose the `columns`")
-        table.refuse(~(values.abs() < 3e38), f"{noun} is not finite. Replace it")
-        matrix[rows[rows >= 0], k] = values.to_numpy()[rows >= 0]
-    return matrix
+    lines = np.full(len(ids), -1)
+    lines[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+    if isinstance(matrix, np.ndarray):
+        return np.where(lines[:, None] >= 0, matrix[lines], 0)
+    return matrix[lines].multiply(lines[:, None] >= 0).tocsr()

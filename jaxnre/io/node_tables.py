@@ -19,6 +19,7 @@ from jaxnre.io.options import format_in
 from jaxnre.io.table import Table, parse_sheet, parse_table
 
 _ID = re.compile(r"(node|vertex|user)?ids?|nodes?|vertex")
+_NUMBERS = re.compile(r"((\d+:)?[-+]?[\d.,]+(e[-+]?\d+)?( |\Z))+", re.I)  # or `column:value` items
 _MAX_WIDTH = 20_000
 
 LIST_MARK = "\x1f"  # joins the items of a cell that holds a list
@@ -126,7 +127,7 @@ def _split(table: Table, ids: Ids, id_column: str | None, header: bool | None) -
 
 
 def _like(cell: str, column: pl.Series) -> bool:
-    return bool((column == cell).any() or re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", cell, re.I))
+    return bool((column == cell).any() or _NUMBERS.fullmatch(cell))
 
 
 def _id_column(owner: str, names: list[str], wanted: str | None) -> int:

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from jaxnre.base.errors import InputError
+from jaxnre.base.mesh import gathered
 from jaxnre.graph import Embedding, Ids
-from jaxnre.io.files import read_text
+from jaxnre.io.files import read_text, replacing
 
 # What a spreadsheet would run, but not a signed number. Apostrophes in front keep this reversible.
 _FORMULA = re.compile(r"'*\s*(?![+-]\d+(\.\d+)?\Z)[=+\-@\t\r]")
@@ -22,12 +23,23 @@ def names_of(ids: Ids, suffix: str) -> list[str]:
     if len(set(names)) < len(names):
         raise InputError(f"Two ids differ only in type, which {suffix} cannot show. Save as .npz.")
     if suffix == ".csv":
-        return ["'" + name if _FORMULA.match(name) else name for name in names]
+        return list(map(_inert, names))
     for name in names:
         if name.split() != [name]:
             raise InputError(f"{suffix} separates by spaces, so it cannot hold the id {name!r}. "
                              "Save as .npz or .csv.")  # fmt: skip
     return names
+
+
+def _inert(text: str) -> str:
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def write_predictions(embedding: Embedding, path: Path) -> None:
+    """Write a CSV file of each id and its likeliest class or community."""
+    classes = [_inert(str(name)) for name in gathered(embedding).predicted().values()]
+    with replacing(path) as file:
+        pl.DataFrame({"id": names_of(embedding.ids, ".csv"), "class": classes}).write_csv(file)
 
 
 def write_text(embedding: Embedding, file: IO[bytes], suffix: str) -> None:

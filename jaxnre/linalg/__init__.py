@@ -10,7 +10,9 @@ from jaxnre.linalg.operators import (
     dot,
     identity,
 )
-from jaxnre.linalg.solvers import SVD, Eigenpairs, eigh, subspace_svd, svd
+from jaxnre.linalg.pairs import pair_dots
+from jaxnre.linalg.picked import Picked
+from jaxnre.linalg.solvers import SVD, Eigenpairs, eigh, ridge, subspace_svd, svd
 from jaxnre.linalg.sparse import Sparse
 
 __all__ = [
@@ -19,6 +21,7 @@ __all__ = [
     "Diagonal",
     "Eigenpairs",
     "Operator",
+    "Picked",
     "Power",
     "Sparse",
     "as_operator",
@@ -26,6 +29,8 @@ __all__ = [
     "eigh",
     "identity",
     "normalize",
+    "pair_dots",
+    "ridge",
     "subspace_svd",
     "svd",
 ]

@@ -190,6 +190,12 @@ def tall_panel_svd(
     return found._replace(left=image * safe_power(values, -1), values=values)
 
 
+def ridge(gram: Array, products: Array, penalty: ArrayLike) -> Array:
+    """`products @ inv(gram + penalty I)`: each row's ridge regression on columns of this Gram."""
+    identity = jnp.eye(len(gram), dtype=gram.dtype)
+    return dot(products, jnp.linalg.solve(gram + penalty * identity, identity))
+
+
 def sample_size(num_columns: int) -> int:
     """The most rows that `tall_panel_svd` decomposes."""
     return max(_FEWEST_ROWS, _ROWS_PER_COLUMN * num_columns)

@@ -2,6 +2,6 @@
 
 from jaxnre.methods.decorator import DirectionDropped, method
 from jaxnre.methods.factorization.arope import polynomial_svd
-from jaxnre.methods.table import METHODS, Entry
+from jaxnre.methods.table import ALL_METHODS, METHODS, Entry
 
-__all__ = ["METHODS", "DirectionDropped", "Entry", "method", "polynomial_svd"]
+__all__ = ["ALL_METHODS", "METHODS", "DirectionDropped", "Entry", "method", "polynomial_svd"]

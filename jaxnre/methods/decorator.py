@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import warnings
 from collections.abc import Callable
-from typing import Any, ParamSpec
+from typing import Any, Literal, ParamSpec
 
 import jax
 import jax.numpy as jnp
@@ -20,6 +20,7 @@ from jaxnre.graph.compiled import Signature, without_ids
 from jaxnre.io.checkpoints import Checkpoint
 from jaxnre.io.progress import progress_bar
 from jaxnre.methods.growth.extension import extend
+from jaxnre.methods.supervision import Supervision
 from jaxnre.training.tables import HOOKS, NO_TRACED_CHECKPOINT
 
 P = ParamSpec("P")
@@ -30,12 +31,19 @@ class DirectionDropped(UserWarning):
     """A method for undirected graphs was given a directed one."""
 
 
+def warn_of_direction(name: str, *graphs: Graph) -> None:
+    """Tell the caller of a method for undirected graphs if any of these is directed."""
+    if any(graph.directed for graph in graphs):
+        warnings.warn(f"{name} ignores direction: it uses A + A^T.", DirectionDropped, stacklevel=3)
+
+
 def method(
     *,
     staged: bool = False,
     undirected: bool = False,
     order: str = "",
     needs_bound: bool = False,
+    needs: tuple[Literal["features", "labels"], ...] = (),
     prepare: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
 ) -> Callable[[Recipe[P]], Recipe[P]]:
     """Turn a recipe into a method.
@@ -52,6 +60,8 @@ def method(
         undirected: The recipe uses A + A^T for a directed graph, and the caller is warned.
         order: The traced setting that the recipe's static `max_order` bounds.
         needs_bound: Whether `max_order` decides a shape. It then defaults to the concrete order.
+        needs: What a call is refused without. A recipe with `labels` sees only those of the
+            training nodes: see `Supervision`.
         prepare: Host preparation. It sees the arguments, ids included, and gives those to replace.
     """
 
@@ -85,6 +95,9 @@ def method(
         def call(*args: P.args, **kwargs: P.kwargs) -> Embedding:
             arguments = signature.bind(*args, **kwargs)
             graph = arguments["graph"]
+            _require(signature.name, needs, arguments)
+            supervision = Supervision.of(arguments, learns="labels" in needs)
+            arguments |= supervision.arguments
             for name in signature.embeddings:
                 arguments[name] = _aligned(name, arguments[name], graph)
             # These can hold edges that the graph lacks.
@@ -95,24 +108,34 @@ def method(
                 arguments |= prepare(arguments)
             if arguments.get("checkpoint") is not None:
                 arguments["checkpoint"] = _checkpoint(signature.name, arguments)
-            if undirected and graph.directed:
-                message = f"{signature.name} ignores direction: it uses A + A^T."
-                warnings.warn(message, DirectionDropped, stacklevel=2)
+            if undirected:
+                warn_of_direction(signature.name, graph)
             result = _watched(signature.name, run, without_ids(arguments))
             result = dataclasses.replace(
-                result,
+                supervision.named(result),
                 ids=graph.ids,
                 method=signature.name,
                 traced_settings=result.traced_settings | {x: arguments[x] for x in traced},
                 static_settings=tuple((name, _named(arguments[name])) for name in signature.static),
-                **_what_was_seen(arguments, signature.embeddings, prepared),
+                **_what_was_seen(arguments, signature.embeddings, prepared, supervision.seen),
             )
             return result.check()
 
+        call.needs = needs  # type: ignore[attr-defined]
         call.bounded_order = order if needs_bound else ""  # type: ignore[attr-defined]
         return call
 
     return decorate
+
+
+def _require(name: str, needs: tuple[str, ...], arguments: dict[str, Any]) -> None:
+    if "features" in needs and arguments["graph"].features is None:
+        raise InputError(
+            f"{name} needs features, and the graph has none. Add them with `graph.with_features` "
+            "or --features, or choose a method for structure alone, such as embed."
+        )
+    if "labels" in needs and arguments["labels"] is None:
+        raise InputError(f"{name} needs the labels of some nodes. Give `labels`, or --labels.")
 
 
 def _watched(name: str, run: Callable[..., Embedding], arguments: dict[str, Any]) -> Embedding:
@@ -143,14 +166,10 @@ def _unless_finite(status: Array, values: Array, signed: bool = True) -> Array:
 
 
 def _what_was_seen(
-    arguments: dict[str, Any], earlier: tuple[str, ...], unknown: bool
+    arguments: dict[str, Any], earlier: tuple[str, ...], unknown: bool, seen: Any
 ) -> dict[str, Any]:
     """The graph and the labels that went into a result, directly or through another embedding."""
-    fingerprint, labels = (
-        arguments["graph"].fingerprint * np.uint32(not unknown),
-        arguments.get("labels"),
-    )
-    seen = None if labels is None else labels.any(axis=1)
+    fingerprint = arguments["graph"].fingerprint * np.uint32(not unknown)
     for embedding in map(arguments.get, earlier):
         if embedding is not None and embedding.fingerprint is not None:
             fingerprint = fingerprint * (fingerprint == embedding.fingerprint)

@@ -6,12 +6,16 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax import Array
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_room
 from jaxnre.base.mesh import split, split_result
+from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph
 from jaxnre.linalg import SVD
+
+USUAL_LENGTH = 2.0  # of a row: it suits a linear classifier with the usual penalty of 1
 
 
 def share_width(dim: int, num_scales: int) -> tuple[int, ...]:
@@ -51,6 +55,21 @@ def from_svd(graph: Graph, factorization: SVD) -> Embedding:
     linked = (graph.total_degrees > 0)[:, None]  # the other rows hold only rounding
     vectors, context = (split_result(factor * linked) for factor in factorization.factors())
     return Embedding(vectors, graph.ids, context, factorization.status)
+
+
+def sources_and_targets(
+    graph: Graph, halves: Sequence[Array], dim: int, **fields: Any
+) -> Embedding:
+    """Two halves as two scales, with a context by which sources meet targets."""
+    linked, half = (graph.total_degrees > 0)[:, None], dim // 2
+    vectors = jnp.pad(jnp.hstack(halves) * linked, ((0, 0), (0, dim % 2)))
+    context = jnp.pad(vectors[:, half:], ((0, 0), (0, half)))
+    return Embedding(vectors, graph.ids, context, scale_widths=(half, half), **fields)
+
+
+def at_usual_length(vectors: Array) -> Array:
+    """All rows times one factor, so that their root mean square length is the usual one."""
+    return vectors * USUAL_LENGTH * safe_power(jnp.sum(vectors**2) / len(vectors), -0.5)
 
 
 @jax.jit

@@ -2,23 +2,41 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from jaxnre.graph import Embedding
+from jaxnre.methods.attributes.agc import agc
+from jaxnre.methods.attributes.lane import lane
+from jaxnre.methods.attributes.tadw import tadw
+from jaxnre.methods.autoencoders.fsada import fsada
+from jaxnre.methods.autoencoders.sdne import sdne
+from jaxnre.methods.collections.fmge import fmge
+from jaxnre.methods.collections.moana import moana
+from jaxnre.methods.communities.mnmf import mnmf
+from jaxnre.methods.communities.multislice import multislice
+from jaxnre.methods.communities.nethiex import nethiex
 from jaxnre.methods.epidemics.epiem import epiem
 from jaxnre.methods.epidemics.epirep import epirep
 from jaxnre.methods.factorization.adjacency_svd import adjacency_pca, adjacency_svd
 from jaxnre.methods.factorization.arope import arope
 from jaxnre.methods.factorization.embed import embed
+from jaxnre.methods.factorization.graph_factorization import graph_factorization
 from jaxnre.methods.factorization.grarep import grarep
 from jaxnre.methods.factorization.hope import hope
+from jaxnre.methods.factorization.isomap import isomap
 from jaxnre.methods.factorization.laplacian_eigenmaps import laplacian_eigenmaps
 from jaxnre.methods.factorization.netmf import netmf
 from jaxnre.methods.factorization.neu import neu
 from jaxnre.methods.granularity.harp import harp
 from jaxnre.methods.growth.degree_correction import degree_correction
+from jaxnre.methods.guided.ddrw import ddrw
+from jaxnre.methods.guided.mmdw import mmdw
+from jaxnre.methods.networks.gat import gat
+from jaxnre.methods.networks.gcn import gcn
+from jaxnre.methods.networks.graphsage import graphsage
+from jaxnre.methods.networks.mixhop import mixhop
 from jaxnre.methods.roles.cl_walk import cl_walk
 from jaxnre.methods.roles.spae import spae
+from jaxnre.methods.walks.asymmetric_projections import asymmetric_projections
 from jaxnre.methods.walks.deepwalk import deepwalk
 from jaxnre.methods.walks.line import line
 from jaxnre.methods.walks.node2vec import node2vec
@@ -28,10 +46,16 @@ from jaxnre.methods.walks.walklets import walklets
 class Entry(NamedTuple):
     """A method, with the kinds of its input and its output."""
 
-    function: Callable[..., Embedding]
+    function: Callable[..., Any]
     family: str
-    takes: Literal["graph", "graph and embedding"] = "graph"
-    gives: Literal["node vectors"] = "node vectors"
+    takes: Literal["graph", "graph and embedding", "graphs"] = "graph"
+    gives: Literal["node vectors", "graph vectors", "communities", "matches"] = "node vectors"
+    predicts: bool = False  # whether the result has `memberships`
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """Whether it cannot do without "features", and without "labels"."""
+        return getattr(self.function, "needs", ())
 
     @property
     def summary(self) -> str:
@@ -39,7 +63,7 @@ class Entry(NamedTuple):
         return (inspect.getdoc(self.function) or "").partition("\n")[0].replace("`", "")
 
 
-METHODS = {
+ALL_METHODS = {
     entry.function.__name__: entry
     for entry in [
         Entry(embed, "factorization"),
@@ -51,15 +75,35 @@ METHODS = {
         Entry(laplacian_eigenmaps, "factorization"),
         Entry(adjacency_svd, "factorization"),
         Entry(adjacency_pca, "factorization"),
+        Entry(graph_factorization, "factorization"),
+        Entry(isomap, "factorization"),
         Entry(deepwalk, "walks"),
         Entry(node2vec, "walks"),
         Entry(line, "walks"),
         Entry(walklets, "walks"),
+        Entry(asymmetric_projections, "walks"),
         Entry(harp, "granularity"),
         Entry(degree_correction, "growth", takes="graph and embedding"),
         Entry(epirep, "epidemics"),
         Entry(epiem, "epidemics"),
         Entry(spae, "roles"),
         Entry(cl_walk, "roles"),
+        Entry(fsada, "autoencoders"),
+        Entry(sdne, "autoencoders"),
+        Entry(tadw, "attributes"),
+        Entry(lane, "attributes"),
+        Entry(agc, "attributes"),
+        Entry(mmdw, "guided", predicts=True),
+        Entry(ddrw, "guided", predicts=True),
+        Entry(gcn, "networks", predicts=True),
+        Entry(gat, "networks", predicts=True),
+        Entry(mixhop, "networks", predicts=True),
+        Entry(graphsage, "networks", predicts=True),
+        Entry(mnmf, "communities", predicts=True),
+        Entry(nethiex, "communities", predicts=True),
+        Entry(multislice, "communities", "graphs", "communities"),
+        Entry(fmge, "collections", "graphs", "graph vectors"),
+        Entry(moana, "collections", "graphs", "matches"),
     ]
 }
+METHODS = {name: entry for name, entry in ALL_METHODS.items() if entry.gives == "node vectors"}

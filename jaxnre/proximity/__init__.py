@@ -1,5 +1,6 @@
 """Proximity matrices, as lazy operators. `.dense()` writes one out."""
 
+from jaxnre.proximity.attributes import attribute_weights, cosine, feature_matrix, strongest
 from jaxnre.proximity.cells import cells
 from jaxnre.proximity.coarsening import Hierarchy, coarsen
 from jaxnre.proximity.graphlets import graphlet_degrees
@@ -25,11 +26,14 @@ __all__ = [
     "PositiveLog",
     "adamic_adar",
     "adjacency",
+    "attribute_weights",
     "cell_factors",
     "cell_visits",
     "cells",
     "coarsen",
     "common_neighbours",
+    "cosine",
+    "feature_matrix",
     "graphlet_degrees",
     "guided",
     "katz",
@@ -47,6 +51,7 @@ __all__ = [
     "rooted_pagerank",
     "row_sums",
     "smooth",
+    "strongest",
     "transition",
     "transition_power",
     "undirected_step",

@@ -1,13 +1,16 @@
 """Random walks, cascades, edges and negatives."""
 
+from jaxnre.sampling.arcs import ArcTable
 from jaxnre.sampling.cascades import Cascades, cascade_sampler, cascades
 from jaxnre.sampling.edges import edge_sampler, edges, negatives
 from jaxnre.sampling.epidemic import even_rates
 from jaxnre.sampling.layers import cross_layer_sampler, cross_layer_walks
+from jaxnre.sampling.neighbours import neighbours
 from jaxnre.sampling.outbreaks import infection_times
 from jaxnre.sampling.walks import walk_sampler, walks
 
 __all__ = [
+    "ArcTable",
     "Cascades",
     "cascade_sampler",
     "cascades",
@@ -18,6 +21,7 @@ __all__ = [
     "even_rates",
     "infection_times",
     "negatives",
+    "neighbours",
     "walk_sampler",
     "walks",
 ]

@@ -26,6 +26,22 @@ def _draw(ticket_ends: Array, word: Array, second_word: Array) -> Array:
 
 
 @pytree
+class NoiseTable:
+    """What `negatives` draws from, for loops that draw many times."""
+
+    ticket_ends: Array
+
+    @classmethod
+    def of(cls, counts: Array, power: ArrayLike = 0.75) -> "NoiseTable":
+        """Rows in proportion to a power of their counts."""
+        return cls(_ticket_ends(safe_power(counts, power)))
+
+    def draw(self, word: Array, second_word: Array) -> Array:
+        """A row for each two random words, or -1 if no count is positive."""
+        return _draw(self.ticket_ends, word, second_word)
+
+
+@pytree
 class EdgeSampler:
     """Arcs in proportion to their weights, as sequences of two rows for `training.fit_tables`."""
 
@@ -77,5 +93,5 @@ def negatives(
         power: 0 is uniform over the rows with a positive count.
     """
     counts = graph.total_degrees if isinstance(graph, Graph) else jnp.asarray(graph, jnp.float32)
-    ticket_ends = _ticket_ends(safe_power(counts, power))
-    return _draw(ticket_ends, *Stream.of(key).words(mesh.split(jnp.arange(num_samples))))
+    words = Stream.of(key).words(mesh.split(jnp.arange(num_samples)))
+    return NoiseTable.of(counts, power).draw(*words)

@@ -1,12 +1,16 @@
-"""Objectives, and the optax loop that trains embedding tables on them."""
+"""Objectives, and the optax loops for embedding tables and for flax models."""
 
 from jaxnre.training.descent import minimize
+from jaxnre.training.models import Fit, ModelTrainer, fit_model
 from jaxnre.training.objectives import Objective, cbow, pairs, prefixes, skip_gram
-from jaxnre.training.tables import Folder, Progress, Sampler, State, Trainer, fit_tables
+from jaxnre.training.tables import Folder, Guide, Progress, Sampler, State, Trainer, fit_tables
 from jaxnre.training.updates import Optimizer, is_elementwise, update_rows
 
 __all__ = [
+    "Fit",
     "Folder",
+    "Guide",
+    "ModelTrainer",
     "Objective",
     "Optimizer",
     "Progress",
@@ -14,6 +18,7 @@ __all__ = [
     "State",
     "Trainer",
     "cbow",
+    "fit_model",
     "fit_tables",
     "is_elementwise",
     "minimize",

@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -34,6 +34,7 @@ from jaxnre.graph.compiled import checked
 from jaxnre.training.objectives import Objective, Slots
 from jaxnre.training.updates import Optimizer, is_elementwise, update_rows
 
+S = TypeVar("S")
 Progress = Callable[[int, int], object]
 HOOKS = "progress", "checkpoint"  # the arguments that do not change a result
 NO_TRACED_CHECKPOINT = (
@@ -65,6 +66,13 @@ class Sampler(Protocol):
 
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
         """Sequences of rows, padded with -1. Only `turn` and `indices` differ by round."""
+
+
+class Guide(Protocol):
+    """A pytree that trains the input table on a second objective."""
+
+    def moved(self, vectors: Array, decay: Array) -> Array:
+        """The table after one step. `decay` falls from 1 to 0 as training goes on."""
 
 
 class Table(NamedTuple):
@@ -99,6 +107,7 @@ class Trainer:
     learning_rate: Any = None
     optimizer: Optimizer = static(default=optax.sgd)
     warm: Any = False  # whether training starts from fitted vectors
+    guide: Guide | None = None
 
     @property
     def rate(self) -> Any:
@@ -190,6 +199,9 @@ class Trainer:
         tables, tally = lax.fori_loop(
             0, sweep_max(batches.num_used), descend, (state.tables, tally)
         )
+        if self.guide is not None:
+            moved = self.guide.moved(tables[0].vectors, decays[0])
+            tables = tables[0]._replace(vectors=moved), *tables[1:]
         loss = tally[0] * safe_power(tally[1], -1)
         losses = state.losses.at[state.round].set(loss)
         return _placed(State(tables, counts, losses, state.round + 1))
@@ -256,11 +268,26 @@ class Checkpoints(Protocol):
     def part(self, number: int) -> "Checkpoints":
         """Those of one of a call's several runs of training."""
 
-    def resumed(self, fresh: State) -> AbstractContextManager[tuple[State, Callable[..., object]]]:
-        """The state to go on from, and a function to call with the state after every round."""
+    def resumed(self, fresh: S) -> AbstractContextManager[tuple[S, Callable[[S], object]]]:
+        """The state to go on from, and a function to call with the state after every round.
+
+        A state is a pytree with `round`, and with `losses`, which has a place for each round.
+        """
 
 
 Folder = Checkpoints | str | os.PathLike[str]
+
+
+def resumed(
+    checkpoint: Folder | None, arguments: Mapping[str, Any], fresh: S
+) -> AbstractContextManager[tuple[S, Callable[[S], object]]]:
+    """`Checkpoints.resumed` for a call of a loop, which may have no checkpoint."""
+    if isinstance(checkpoint, str | os.PathLike):
+        raise InputError("The loops take `checkpoint=jaxnre.Checkpoint(folder)`, not a path.")
+    if checkpoint and not is_concrete((fresh, dict(arguments))):
+        raise InputError(NO_TRACED_CHECKPOINT)
+    return checkpoint.of(arguments).resumed(fresh) if checkpoint else nullcontext((fresh, id))
+
 
 _step_in_place = jax.jit(Trainer.step, donate_argnums=2)
 
@@ -281,6 +308,7 @@ def fit_tables(
     optimizer: Optimizer = optax.sgd,
     tied: bool = False,
     init: Embedding | None = None,
+    guide: Guide | None = None,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
@@ -299,6 +327,7 @@ def fit_tables(
         tied: Whether one table serves as both inputs and outputs.
         init: A warm start, with the graph's row order. It is not modified, and on a sparse graph it
             lowers the default rate.
+        guide: Moves the input table after every round, as DDRW's labels do.
         progress: Called with the rounds done and the rounds in all. Ignored under `jit`.
         checkpoint: A `jaxnre.Checkpoint`, to resume from and to save into. Methods also take its
             folder.
@@ -308,16 +337,10 @@ def fit_tables(
     """
     arguments = {k: v for k, v in locals().items() if k not in HOOKS}
     is_elementwise(optimizer)
-    if isinstance(checkpoint, str | os.PathLike):
-        raise InputError("`fit_tables` takes `checkpoint=jaxnre.Checkpoint(folder)`, not a path.")
-    trainer = Trainer(sampler, objective, learning_rate, optimizer, init is not None)
-    state = trainer.init(key, dim, tied, init)
-    if not is_concrete((state, trainer, key)):
-        if checkpoint:
-            raise InputError(NO_TRACED_CHECKPOINT)
-        return trainer.result(_all_rounds(trainer, key, state))
-    run = checkpoint.of(arguments).resumed(state) if checkpoint else nullcontext((state, id))
-    with run as (state, keep):
+    trainer = Trainer(sampler, objective, learning_rate, optimizer, init is not None, guide)
+    with resumed(checkpoint, arguments, trainer.init(key, dim, tied, init)) as (state, keep):
+        if not is_concrete((state, trainer, key)):
+            return trainer.result(_all_rounds(trainer, key, state))
         for done in range(int(state.round), trainer.num_rounds):
             state = jax.block_until_ready(_step_in_place(trainer, key, state))
             keep(state)

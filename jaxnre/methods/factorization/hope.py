@@ -11,6 +11,7 @@ from jaxnre.base.errors import InputError, Status
 from jaxnre.base.settings import Fraction, Positive, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.methods.decorator import method
+from jaxnre.methods.scales import sources_and_targets
 from jaxnre.proximity.series import converges
 
 
@@ -45,11 +46,7 @@ def hope(
     matrix = getattr(proximities, proximity)(graph, *settings)
     symmetric = not graph.directed and proximity != "rooted_pagerank"
     found = linalg.svd(key, matrix, dim // 2, symmetric=symmetric, tolerance=tolerance)
-    vectors = jnp.pad(
-        jnp.hstack(found.factors()) * (graph.total_degrees > 0)[:, None], ((0, 0), (0, dim % 2))
-    )
     status = found.status
     if proximity == "katz" and decay is not None:
         status = jnp.where(converges(matrix), status, Status.SERIES_DIVERGED)
-    context = jnp.pad(vectors[:, dim // 2 :], ((0, 0), (0, dim // 2)))  # sources meet targets
-    return Embedding(vectors, graph.ids, context, status, scale_widths=(dim // 2, dim // 2))
+    return sources_and_targets(graph, found.factors(), dim, status=status)

@@ -42,7 +42,7 @@ def align(embedding: Embedding, reference: Embedding) -> Embedding:
     )
     status = jnp.maximum(embedding.status, reference.status)
     return dataclasses.replace(
-        embedding, vectors=vectors, context=context, status=status, scale_widths=()
+        embedding, vectors=vectors, context=context, status=status, scale_widths=(), parameters={}
     )
 
 

@@ -61,9 +61,10 @@ def extend(graph: Graph, embedding: Embedding) -> Embedding:
         vectors=vectors,
         context=context,
         ids=graph.ids,
+        memberships=None,
         # The old rows rest on a graph that may have had edges that this one lacks.
         fingerprint=None if embedding.fingerprint is None else np.uint32(0),
-        labels_seen=None if embedding.labels_seen is None else embedding.labels_seen[rows] & old,
+        labels_seen=embedding.labels_seen_among(graph.ids),
     )
 
 

@@ -6,13 +6,12 @@ import numpy as np
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.tracing import is_concrete
-from jaxnre.graph.labels import training_labels
 from jaxnre.proximity import graphlet_degrees, role_features
 from jaxnre.proximity.graphlets.degrees import quick_size
 
 
 def with_roles(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Count graphlets unless `roles` is given, and keep only the training nodes' labels."""
+    """Count graphlets unless `roles` is given."""
     graph, roles, size = arguments["graph"], arguments["roles"], arguments["size"]
     if roles is None:
         if not is_concrete(graph):
@@ -26,7 +25,4 @@ def with_roles(arguments: dict[str, Any]) -> dict[str, Any]:
         raise InputError(f"`roles` must have shape ({graph.num_nodes}, k), got {np.shape(roles)}.")
     if is_concrete(roles) and np.all((np.mod(roles, 1) == 0) & (np.asarray(roles) >= 0)):
         roles = role_features(roles)
-    if arguments.get("labels") is None:
-        return {"roles": roles, "size": size}
-    labels = training_labels(graph.ids, arguments["labels"], arguments["train"])
-    return {"roles": roles, "size": size, "labels": labels, "train": None}
+    return {"roles": roles, "size": size}

@@ -1,0 +1,34 @@
+"""The options that say where results go."""
+
+import argparse
+from pathlib import Path
+
+from jaxnre.base.errors import InputError
+from jaxnre.graph import Embedding, Ids
+from jaxnre.io.embeddings import check_destination
+
+
+def add_outputs(parser: argparse.ArgumentParser, *, predictions: bool) -> None:
+    """Add the file of vectors and, if asked, that of predictions."""
+    parser.add_argument("-o", "--output", type=Path, required=True, help=".npz, .csv or .emb")
+    if predictions:
+        text = "also write each id's likeliest class or community to this .csv"
+        parser.add_argument("--predictions", type=Path, metavar="FILE", help=text)
+
+
+def check_outputs(options: argparse.Namespace, ids: Ids | None = None) -> None:
+    """Raise now what saving would raise later."""
+    check_destination(options.output, ids)
+    if path := getattr(options, "predictions", None):
+        if path.suffix.lower() != ".csv" or path.resolve() == options.output.resolve():
+            raise InputError("--predictions must name a .csv file, and another than --output.")
+        check_destination(path, ids)
+
+
+def save_outputs(embedding: Embedding, options: argparse.Namespace) -> None:
+    """Write the vectors, then any predictions."""
+    embedding.save(options.output)
+    if path := getattr(options, "predictions", None):
+        from jaxnre.io.text_vectors import write_predictions
+
+        write_predictions(embedding, path)

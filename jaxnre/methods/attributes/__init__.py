@@ -1,0 +1,1 @@
+"""Methods that join structure and features without a neural network."""

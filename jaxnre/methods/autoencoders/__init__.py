@@ -1,0 +1,1 @@
+"""Deep autoencoders of the rows of a graph."""

@@ -1,0 +1,153 @@
+"""FSADA."""
+
+import dataclasses
+from typing import Any, Literal
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array
+
+from jaxnre import linalg, nn, proximity
+from jaxnre.base.memory import require_room
+from jaxnre.base.settings import NotNegative, Order, Positive, Share, Size
+from jaxnre.base.tracing import take
+from jaxnre.graph import Embedding, Graph, SparseFeatures, as_undirected, compiled
+from jaxnre.methods.autoencoders.fitting import View, fit_autoencoder
+from jaxnre.methods.decorator import method
+from jaxnre.methods.scales import join_scales, part_of, share_width
+from jaxnre.proximity.attributes import Scaling, features_of
+from jaxnre.training import Folder, Optimizer, Progress
+
+_NUM_CELLS = 1024
+_LENGTH = 2.0  # of a pre-processed row
+_LEAST_EPOCHS, _LEAST_STEPS = 4, 100
+
+
+@method(staged=True, undirected=True, needs=("features",))
+def fsada(
+    key: Array,
+    graph: Graph,
+    *,
+    dim: Size = 128,
+    preprocessing: Literal["walks", "learned", "none"] = "walks",
+    joint: bool = True,
+    smoothness: NotNegative = 3.0,
+    views: Literal["both", "structure", "attributes"] = "both",
+    attribute_target: Literal["similarity", "features"] = "similarity",
+    num_neighbours: Size = 30,
+    num_constraints: Size = 10,
+    balance: Share = 0.5,
+    window: Order = 10,
+    hidden_dim: Size = 256,
+    attribute_weight: NotNegative = 1.0,
+    emphasis: Positive = 10.0,
+    weight_decay: NotNegative = 0.01,
+    num_epochs: Size | None = None,
+    batch_size: Size = 256,
+    learning_rate: Positive = 0.002,
+    optimizer: Optimizer = optax.adam,
+    progress: Progress | None = None,
+    checkpoint: Folder | None = None,
+) -> Embedding:
+    """Fuse structure and features in one deep autoencoder (after Pan et al., 2022).
+
+    The features become a second graph, of like nodes. Each graph is pre-processed into dense rows.
+    One autoencoder takes both and rebuilds each node's neighbours in both graphs, while the pairs
+    that are most alike in both views are held close. The paper's equations were not available, so
+    all of this is our reconstruction. An epoch costs `n^2 hidden_dim`, in memory linear in n. The
+    settings not listed here are those of `sdne`.
+
+    Args:
+        graph: With features. Undirected, or taken as A + A^T.
+        preprocessing: The first module: the leading factors of where walks go, with those of the
+            features averaged once over the edges; a learned layer for each view; or none, which
+            feeds in the rows as they are.
+        joint: The second module. If off, each view has an autoencoder and half of `dim`.
+        smoothness: The third module: the weight of the pairwise constraints, 0 for none. Traced.
+        views: Which to use, in the autoencoder and in the constraints.
+        attribute_target: What the attribute head rebuilds: the graph of like nodes, or the features.
+        num_neighbours: The nodes that each is linked to by its features.
+        num_constraints: The nodes that each is held close to.
+        balance: The share of structure in the likeness that picks those. Traced.
+        window: The longest walk of the pre-processing, in steps. Traced.
+        hidden_dim: The width of a pre-processed view and of the hidden layers.
+        attribute_weight: The weight of the attribute head's error. Traced.
+        num_epochs: By default 4, or more to make 100 steps. Longer training fits single edges.
+    """
+    require_room(lambda d: graph.num_nodes * (2 * d + _NUM_CELLS), "`dim`", dim, "FSADA")
+    balance = {"both": balance, "structure": 1.0, "attributes": 0.0}[views]
+    links, likes, ties = _graphs(graph, num_neighbours, num_constraints, balance)
+
+    def input_of(own: Graph, averaged_over: Graph | None) -> View:
+        if preprocessing != "walks":
+            return _rows(own)
+        return View(_walk_factors(key, own, hidden_dim, window, averaged_over), hidden_dim)
+
+    parts: list[tuple[View, View, Any]] = []
+    if views != "attributes":
+        parts.append((input_of(links, None), _rows(links), 1.0))
+    if views != "structure":
+        target = _rows(likes) if attribute_target == "similarity" else _feature_rows(graph)
+        parts.append(
+            (input_of(likes, links if views == "both" else None), target, attribute_weight)
+        )
+    groups = [parts] if joint else [[part] for part in parts]
+    scales = []
+    for k, (group, width) in enumerate(zip(groups, share_width(dim, len(groups)), strict=True)):
+        inputs, targets, shares = zip(*group, strict=True)
+        own_layer = hidden_dim * (preprocessing == "learned")
+        scales.append(
+            fit_autoencoder(
+                jax.random.fold_in(key, k),
+                nn.Autoencoder(tuple(x.width for x in targets), (hidden_dim, width), own_layer),
+                (inputs, targets, shares),
+                ties,
+                (emphasis, smoothness, weight_decay),
+                (num_epochs, _LEAST_EPOCHS, _LEAST_STEPS),
+                batch_size=batch_size,
+                learning_rate=learning_rate,
+                optimizer=optimizer,
+                **part_of(progress, checkpoint, k, len(groups)),
+            )
+        )
+    return join_scales(scales) if len(scales) > 1 else scales[0]
+
+
+@compiled
+def _graphs(graph: Graph, count: Size, num_ties: Size, balance: Share) -> tuple[Graph, ...]:
+    """The edges, the graph of like features, and the constrained pairs."""
+    links = dataclasses.replace(as_undirected(graph), features=None)
+    by_features = proximity.cosine(proximity.feature_matrix(graph, idf=True))
+    by_links = proximity.cosine(proximity.adjacency(links))
+    ties = proximity.strongest(balance * by_links + (1 - balance) * by_features, num_ties)
+    return links, proximity.strongest(by_features, count), ties.with_weights(ties.weights > 0)
+
+
+_rows = jax.jit(View.of)
+
+
+@jax.jit
+def _feature_rows(graph: Graph) -> View:
+    """The features, brought within 0 and 1."""
+    features = features_of(graph)
+    scaling, width = Scaling.of(features), features.shape[1]
+    if not isinstance(features, SparseFeatures):
+        return View(jax.nn.sigmoid(scaling.applied(features).dense()), width)
+    values = jnp.abs(features.rows.values) * take(scaling.scale, features.rows.places)
+    return View(features.rows._replace(values=values), width)
+
+
+def _walk_factors(key: Array, graph: Graph, width: int, window: Any, other: Graph | None) -> Array:
+    count, step = min(_NUM_CELLS, graph.num_nodes), proximity.undirected_step(graph)
+    cells = proximity.cells(key, graph, count, step)
+    factors, _ = proximity.cell_factors(key, graph, step, cells, count, width, window)
+    return _rescaled(factors, other)
+
+
+@jax.jit
+def _rescaled(factors: Array, other: Graph | None) -> Array:
+    rows = linalg.normalize(factors)
+    return _LENGTH * (
+        proximity.smooth(proximity.undirected_step(other), rows, 1) if other else rows
+    )

@@ -1,0 +1,1 @@
+"""Methods for whole graphs, and for pairs of graphs."""

@@ -1,0 +1,1 @@
+"""Methods that find communities or a hierarchy of them."""

@@ -1,0 +1,82 @@
+"""Graph Factorization."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import optax
+from jax import Array, lax
+
+from jaxnre import training
+from jaxnre.base.bits import Stream
+from jaxnre.base.memory import require_room
+from jaxnre.base.settings import NotNegative, Positive, Size
+from jaxnre.graph import Embedding, Graph, as_undirected
+from jaxnre.linalg import Sparse
+from jaxnre.methods.decorator import method
+from jaxnre.training import Folder, Optimizer, Progress
+
+_SPREAD = 0.05
+
+
+@method(staged=True, undirected=True)
+def graph_factorization(
+    key: Array,
+    graph: Graph,
+    *,
+    dim: Size = 128,
+    regularization: NotNegative = 1.0,
+    num_epochs: Size = 120,
+    learning_rate: Positive = 0.002,
+    optimizer: Optimizer = optax.adam,
+    progress: Progress | None = None,
+    checkpoint: Folder | None = None,
+) -> Embedding:
+    """Fit each edge's weight by the inner product of its ends (Ahmed et al., 2013).
+
+    Minimises `1/2 sum_edges (A_ij - z_i . z_j)^2 + lambda / 2 sum |z_i|^2`. Non-edges do not enter,
+    so on an unweighted graph the optimum gives all nodes one direction: the vectors are useful
+    because training stops early. Differs from the paper: each step takes all edges, with Adam.
+
+    Args:
+        key: Decides the start.
+        graph: Undirected, or taken as A + A^T. Isolated nodes get zeros.
+        dim: The width of the vectors.
+        regularization: lambda. Traced.
+        num_epochs: Steps.
+        learning_rate: Constant. Traced.
+        optimizer: A function from the learning rate to an optax optimizer.
+        progress: Called with the epochs done and the epochs in all, in place of the bar.
+        checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
+    """
+    require_room(lambda d: d * (9 * graph.num_nodes + graph.capacity / 8), "`dim`", dim, "Training")
+    matrix, start = _started(key, graph, dim)
+    fit = training.fit_model(
+        key,
+        _loss,
+        (matrix, regularization),
+        start,
+        num_epochs=num_epochs,
+        learning_rate=learning_rate,
+        optimizer=optimizer,
+        progress=progress,
+        checkpoint=checkpoint,
+    )
+    return Embedding(fit.parameters, graph.ids, None, fit.status, fit.losses)
+
+
+@functools.partial(jax.jit, static_argnames="dim")
+def _started(key: Array, graph: Graph, dim: int) -> tuple[Sparse, Array]:
+    start = _SPREAD * Stream.of(key).noise((graph.num_nodes, dim))
+    return Sparse.of(as_undirected(graph)), start * (graph.total_degrees > 0)[:, None]
+
+
+def _loss(data: tuple[Sparse, Any], vectors: Array, key: Array, rows: Array) -> Array:
+    """Per node. The edges' gradient is one sparse product, so it is put in by hand."""
+    (matrix, regularization), fixed = data, lax.stop_gradient(vectors)
+    weights = matrix.tiles.weights
+    errors = jnp.where(weights > 0, matrix.dots(fixed, fixed) - weights, 0)
+    slopes = Sparse(matrix.tiles._replace(weights=errors), None, matrix.shape) @ fixed
+    edges = jnp.sum(errors**2) / 4 + jnp.sum((vectors - fixed) * slopes)
+    return (edges + regularization / 2 * jnp.sum(vectors**2)) / len(vectors)

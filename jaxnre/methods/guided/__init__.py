@@ -1,0 +1,1 @@
+"""Embeddings that a max-margin classifier guides."""

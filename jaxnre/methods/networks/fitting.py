@@ -1,0 +1,121 @@
+"""Training a network on labels, and turning it into a result."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import optax
+from flax import traverse_util
+from jax import Array
+from jraph import GraphsTuple
+
+from jaxnre import nn, training
+from jaxnre.base.errors import Status
+from jaxnre.base.memory import require_room
+from jaxnre.base.tracing import pytree, static
+from jaxnre.graph import Embedding, Graph, Ids
+from jaxnre.linalg import Sparse
+from jaxnre.nn.networks import Network
+from jaxnre.proximity.attributes import Scaling, features_of, unit_rows
+
+
+@pytree
+class Classification:
+    """A network, its inputs and its labels: the `data` of `training.fit_model`."""
+
+    graph: GraphsTuple
+    scaling: Scaling
+    labels: Array
+    validation: Array | None
+    dropout: Any
+    weight_decay: Any
+    network: Network = static()
+
+    def loss(self, parameters: Any, key: Array, rows: Array) -> Array:
+        """On all training nodes at once."""
+        _, logits = self.forward(parameters, self.dropout, rngs={"dropout": key})
+        return self.error(logits, self.labels) + self.penalty(parameters)
+
+    def validate(self, parameters: Any) -> Array:
+        """The loss on the validation nodes, with no dropout."""
+        return self.error(self.forward(parameters)[1], self.validation)
+
+    def forward(self, parameters: Any, *more: Any, **keys: Any) -> Any:
+        """The network's vectors and logits."""
+        return self.network.apply({"params": parameters}, self.graph, *more, **keys)
+
+    def penalty(self, parameters: Any) -> Array:
+        """Weight decay, as a part of the loss."""
+        return self.weight_decay * self.network.penalty(parameters)
+
+    @property
+    def multi_label(self) -> Array:
+        """Whether any training node has several classes."""
+        return jnp.any(self.labels.sum(axis=1) > 1)
+
+    def error(self, logits: Array, labels: Any) -> Array:
+        """The mean cross-entropy of the labelled rows: of a softmax, or else class by class."""
+        truth, known = labels.astype(logits.dtype), labels.any(axis=1)
+        each = optax.sigmoid_binary_cross_entropy(logits, truth).sum(axis=1)
+        errors = jnp.where(self.multi_label, each, optax.softmax_cross_entropy(logits, truth))
+        return jnp.sum(errors * known) / jnp.maximum(known.sum(), 1).astype(logits.dtype)
+
+
+def network_inputs(network: Network, graph: Graph, scaling: Scaling) -> GraphsTuple:
+    """The arcs, and the features after scaling. Sparse rows then get the network's norm."""
+    matrix = scaling.applied(features_of(graph))
+    nodes: Any = (
+        unit_rows(matrix, network.row_norm) if isinstance(matrix, Sparse) else matrix.matrix
+    )
+    return nn.tiled(graph)._replace(nodes=nodes)
+
+
+@functools.partial(jax.jit, static_argnames="network")
+def started(key: Array, network: Network, graph: Graph, *rest: Any) -> tuple[Classification, Any]:
+    """A network's task, from the fields of `Classification` after `scaling`, and its parameters."""
+    n, width = features_of(graph).shape
+    heads = getattr(network, "num_heads", 0) * (graph.capacity + 8 * n)
+    require_room(lambda d: 12 * (n + width) * d + 8 * heads, "`dim`", network.dim, "The network")
+    scaling = Scaling.of(features_of(graph))
+    inputs = network_inputs(network, graph, scaling)
+    task = Classification(inputs, scaling, *rest, network)  # type: ignore[call-arg,arg-type]
+    return task, network.init(key, inputs)["params"]
+
+
+def chances(logits: Array, multi_label: Array) -> Array:
+    """Each node's chance of each class."""
+    return jnp.where(multi_label, jax.nn.sigmoid(logits), jax.nn.softmax(logits))
+
+
+@jax.jit
+def finished(task: Classification, fit: training.Fit) -> Embedding:
+    """The vectors and the classes, with all that `infer` needs."""
+    vectors, logits = task.forward(fit.parameters)
+    scaling = {name: x for name, x in task.scaling._asdict().items() if x is not None}
+    kept = {"network": fit.parameters, "scaling": scaling, "multi_label": task.multi_label}
+    return Embedding(
+        vectors,
+        Ids(range(len(vectors))),
+        status=jnp.maximum(fit.status, Status.DIVERGED.unless(jnp.isfinite(vectors.sum()))),
+        losses=fit.losses,
+        memberships=chances(logits, task.multi_label) if logits.size else None,
+        parameters=traverse_util.flatten_dict(kept, sep="/"),  # type: ignore[no-untyped-call]
+    )
+
+
+def fit_network(
+    key: Array,
+    network: Network,
+    graph: Graph,
+    labels: Array,
+    validation: Array | None,
+    dropout: Any,
+    weight_decay: Any,
+    **loop: Any,
+) -> Embedding:
+    """Train on the whole graph at every step. `loop` holds settings of `training.fit_model`."""
+    task, start = started(key, network, graph, labels, validation, dropout, weight_decay)
+    validate = None if validation is None else Classification.validate
+    fit = training.fit_model(key, Classification.loss, task, start, validate=validate, **loop)
+    return finished(task, fit)
