@@ -1,6 +1,5 @@
 """Sparse features, the layers and the loop for models, against dense NumPy."""
 
-
 import jax
 import jax.numpy as jnp
 import jraph

@@ -5,6 +5,7 @@ On a CPU `jax.random` costs about 10 ns a word, more than a whole step of a walk
 """
 
 import jax
+import jax.extend.random
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -99,6 +100,25 @@ def hashed(key: Array, *indices: ArrayLike) -> Array:
         word = (word ^ word >> 15) * np.uint32(0x846CA68B)
         word ^= word >> 16
     return word
+
+
+def _folded(words: Array, number: Array) -> Array:
+    """Enough where the number is a digest, as flax's are, and every draw mixes the key."""
+    return words + number.astype(jnp.uint32) * _ROUND_KEYS[1:3]
+
+
+def _only_folds(*_: object) -> Array:
+    raise NotImplementedError("Draw from a quick key with `Stream` or `hashed`.")
+
+
+_QUICK = jax.extend.random.define_prng_impl(
+    key_shape=(2,), seed=_only_folds, split=_only_folds, random_bits=_only_folds, fold_in=_folded
+)
+
+
+def quick_key(key: Array) -> Array:
+    """A key for jaxnre's own layers. Flax folds it for each, and Threefry is slow to compile."""
+    return jax.random.wrap_key_data(jax.random.key_data(key)[-2:], impl=_QUICK)
 
 
 def below(word: Array, bound: Array, second_word: Array | None = None) -> Array:

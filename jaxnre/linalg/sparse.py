@@ -22,6 +22,8 @@ from jaxnre.graph.graph import Graph, segment_ids
 from jaxnre.linalg import panels
 from jaxnre.linalg.operators import Operator
 
+_MAX_UNROLLED = 16
+
 
 class Tiles(NamedTuple):
     """Equal pieces of the rows of a matrix. Padding has weight 0.
@@ -139,10 +141,17 @@ def _backward(
     return for_tiles, None, _differentiable(len(block), transposed, tiles, cotangent)
 
 
+def _summed(values: Array) -> Array:
+    """Over axis 1. If that is short, XLA fuses a chain of additions better than a reduction."""
+    if not 0 < values.shape[1] <= _MAX_UNROLLED:
+        return values.sum(axis=1)
+    return functools.reduce(jnp.add, jnp.unstack(values, axis=1))
+
+
 def _dots(tiles: Tiles, left: Array, right: Array) -> Array:
     """`left[i] . right[j]` at each place (i, j) of the tiles."""
     by_row, right = take(_by_head(tiles, left), tiles.rows), _by_head(tiles, right)
-    dots = lax.map(lambda columns: jnp.sum(by_row * take(right, columns), 1), tiles.columns.T)
+    dots = lax.map(lambda columns: _summed(by_row * take(right, columns)), tiles.columns.T)
     return dots.swapaxes(0, 1)
 
 
@@ -198,7 +207,7 @@ class Sparse(Operator):
 
     def row_sums(self) -> Array:
         """The sum of each row, by head if there are heads."""
-        return sum_by(self.tiles.rows, self.tiles.weights.sum(axis=1), self.size[0])
+        return sum_by(self.tiles.rows, _summed(self.tiles.weights), self.size[0])
 
     def row_maxima(self, block: Array) -> Array:
         """The largest `block[j]` over each row's entries (i, j), or `-inf` if it has none."""

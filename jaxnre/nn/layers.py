@@ -8,13 +8,14 @@ from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import linen
 from jax import Array, lax
 from jax.typing import ArrayLike
 from jraph import GraphsTuple
 
 from jaxnre.base.tracing import look_up, take
-from jaxnre.linalg import Sparse
+from jaxnre.linalg import Sparse, dot
 from jaxnre.nn.messages import tiled
 from jaxnre.nn.projection import by_heads, dropped, glorot, survival
 
@@ -119,27 +120,25 @@ class GraphAttention(Layer):
 
     @linen.compact
     def __call__(self, graph: GraphsTuple, dropout: ArrayLike | None = None) -> GraphsTuple:
-        (nodes, arcs), shape = self.opened(graph, None), (self.width, self.num_heads)
-        kernel = self.param("kernel", glorot, (nodes.shape[1], *shape))
-        if dropout is None:
-            values = (nodes @ kernel.reshape(len(kernel), -1)).reshape(-1, *shape)
-        else:
-            values = by_heads(self.make_rng("dropout"), dropout, nodes, kernel)
+        (nodes, arcs), heads = self.opened(graph, None), np.arange(self.num_heads)
+        kernel = self.param("kernel", glorot, (nodes.shape[1], self.width, self.num_heads))
+        key = None if dropout is None else self.make_rng("dropout")
+        values = by_heads(key, dropout, nodes, kernel)
+        # Products with this matrix spread a value over its head's columns, and sum those.
+        spread = np.tile(np.eye(self.num_heads, dtype=np.float32), self.width)
         asking, offering = (
-            jnp.sum(values * self.param(name, glorot, (self.width, 1, self.num_heads))[:, 0], 1)
+            values @ (spread * self.param(name, glorot, (self.width, 1, self.num_heads)).ravel()).T
             for name in ("receiver", "sender")
         )
         others, own = _attention(arcs.incoming, asking, offering)
-        totals, flat = others.row_sums() + own, values.reshape(len(values), -1)
-        if dropout is not None:
-            key, heads = self.make_rng("dropout"), jnp.arange(self.num_heads)
-            rows = jnp.arange(len(own))[:, None]
-            others = dropped(key, dropout, others, heads)
-            own *= survival(key, dropout, rows, rows, heads)
-            flat = dropped(self.make_rng("dropout"), dropout, flat)
-        sums = (others @ flat).reshape(values.shape) + own[:, None] * flat.reshape(values.shape)
-        means = (sums / totals[:, None]).reshape(flat.shape)
-        return graph._replace(nodes=means + self.bias(flat.shape[1]))
+        totals = others.row_sums() + own
+        if key is not None:  # heads of other numbers give fresh masks
+            rows, fresh = jnp.arange(len(own))[:, None], heads + self.num_heads
+            others = dropped(key, dropout, others, fresh)
+            own *= survival(key, dropout, rows, rows, fresh)
+            values = dropped(key, dropout, values, -1)
+        sums = others @ values + dot(own, spread) * values
+        return graph._replace(nodes=sums * dot(1 / totals, spread) + self.bias(values.shape[1]))
 
 
 def _attention(incoming: Sparse, asking: Array, offering: Array) -> tuple[Sparse, Array]:

@@ -61,7 +61,8 @@ class GAT(Network):
     def __call__(self, graph: GraphsTuple, dropout: ArrayLike | None = None) -> tuple[Array, Any]:
         first = GraphAttention(ceil_div(self.dim, self.num_heads), self.num_heads, name="first")
         graph = first(tiled(graph), dropout)
-        hidden = jax.nn.elu(graph.nodes)[:, : self.dim]  # type: ignore[arg-type]
+        hidden = jnp.asarray(graph.nodes)[:, : self.dim]
+        hidden = jnp.where(hidden > 0, hidden, jnp.exp(-jnp.abs(hidden)) - 1)  # expm1 is slow
         last = GraphAttention(self.num_classes, name="last")
         return hidden, last(graph._replace(nodes=hidden), dropout).nodes
 

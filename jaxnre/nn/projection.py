@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from jaxnre.base.bits import Stream, hashed, uniform
+from jaxnre.base.bits import hashed, uniform
 from jaxnre.linalg import Sparse
 
 Rows = Array | Sparse
@@ -15,32 +15,33 @@ Rows = Array | Sparse
 
 def glorot(key: Array, shape: tuple[int, ...], dtype: Any = jnp.float32) -> Array:
     """Uniform weights for a map from axis 0 to axis 1 (Glorot and Bengio, 2010)."""
-    noise = Stream.of(key).noise((shape[0], math.prod(shape[1:])))
+    noise = 2 * uniform(hashed(key, 0, jnp.arange(math.prod(shape)))) - 1
     return (noise * (6 / (shape[0] + shape[1])) ** 0.5).reshape(shape).astype(dtype)
 
 
-def survival(key: Array, rate: ArrayLike, *indices: ArrayLike) -> Array:
+def survival(key: Array, rate: Any, *indices: ArrayLike) -> Array:
     """Dropout's factor for each combination of indices: 0, or `1 / (1 - rate)`."""
     return jnp.where(uniform(hashed(key, *indices)) >= rate, 1 / (1 - jnp.float32(rate)), 0)
 
 
-def dropped(key: Array, rate: ArrayLike, rows: Any, heads: ArrayLike = 0) -> Any:
+def dropped(key: Array, rate: Any, rows: Any, heads: ArrayLike = 0) -> Any:
     """Rows after dropout. Each head has a mask of its own; sparse rows can take a vector of heads."""
     if not isinstance(rows, Sparse):
         i, j = (lax.broadcasted_iota(jnp.int32, rows.shape, axis) for axis in (0, 1))
-        return rows * survival(key, rate, heads, i, j)
+        return rows * survival(key, rate, i, j, heads)
     if not jnp.ndim(heads):
-        return rows.reweighted(lambda i, j, x: x * survival(key, rate, heads, i, j))
+        return rows.reweighted(lambda i, j, x: x * survival(key, rate, i, j, heads))
     return rows.reweighted(
         lambda i, j, x: jnp.atleast_3d(x) * survival(key, rate, i[..., None], j[..., None], heads)
     )
 
 
-def by_heads(key: Array, rate: ArrayLike, rows: Rows, kernel: Array) -> Array:
-    """`rows @ kernel[..., head]` for each head, after a dropout of that head's own."""
-    heads = jnp.arange(kernel.shape[2])
-    if isinstance(rows, Sparse):
-        image = dropped(key, rate, rows, heads) @ kernel.reshape(len(kernel), -1)
-        return image.reshape(-1, *kernel.shape[1:])
+def by_heads(key: Array | None, rate: Any, rows: Rows, kernel: Array) -> Array:
+    """`rows @ kernel[..., head]`, interleaved. With a key, each head has a dropout of its own."""
+    heads, flat = jnp.arange(kernel.shape[2]), kernel.reshape(len(kernel), -1)
+    if key is None:
+        return rows @ flat
+    if isinstance(rows, Sparse) or len(heads) == 1:
+        return dropped(key, rate, rows, heads) @ flat
     images = lax.map(lambda head: dropped(key, rate, rows, head) @ kernel[..., head], heads)
-    return jnp.moveaxis(images, 0, -1)
+    return jnp.moveaxis(images, 0, -1).reshape(len(rows), -1)

@@ -9,6 +9,7 @@ from flax import traverse_util
 from jax import Array
 
 from jaxnre import nn, sampling, training
+from jaxnre.base.bits import quick_key
 from jaxnre.base.memory import require_room
 from jaxnre.base.tracing import ceil_div, pytree, safe_power, static, take
 from jaxnre.graph import Embedding, Graph, Ids
@@ -132,7 +133,9 @@ def _started(key: Array, model: nn.Autoencoder, views: Any, ties: Graph, weights
         ties.degrees * jnp.sum(ties.weights > 0, dtype="f4") * safe_power(ties.weights.sum(), -1)
     )
     task = Reconstruction(inputs, targets, shares, ArcTable.of(ties), degrees, *weights, model)  # type: ignore[call-arg]
-    return task, model.init(key, [view[jnp.zeros(1, jnp.int32)] for view in inputs])["params"]
+    return task, model.init(quick_key(key), [view[jnp.zeros(1, jnp.int32)] for view in inputs])[
+        "params"
+    ]
 
 
 @jax.jit

@@ -11,9 +11,10 @@ from jax import Array
 from jraph import GraphsTuple
 
 from jaxnre import nn, training
+from jaxnre.base.bits import quick_key
 from jaxnre.base.errors import Status
 from jaxnre.base.memory import require_room
-from jaxnre.base.tracing import pytree, static
+from jaxnre.base.tracing import look_up, pytree, static, take
 from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.linalg import Sparse
 from jaxnre.nn.networks import Network
@@ -26,7 +27,9 @@ class Classification:
 
     graph: GraphsTuple
     scaling: Scaling
+    multi_label: Array  # whether any training node has several classes
     labels: Array
+    train: Array
     validation: Array | None
     dropout: Any
     weight_decay: Any
@@ -34,8 +37,10 @@ class Classification:
 
     def loss(self, parameters: Any, key: Array, rows: Array) -> Array:
         """On all training nodes at once."""
-        _, logits = self.forward(parameters, self.dropout, rngs={"dropout": key})
-        return self.error(logits, self.labels) + self.penalty(parameters)
+        _, logits = self.forward(parameters, self.dropout, rngs={"dropout": quick_key(key)})
+        return self.error(
+            look_up(logits, self.train), take(self.labels, self.train)
+        ) + self.penalty(parameters)
 
     def validate(self, parameters: Any) -> Array:
         """The loss on the validation nodes, with no dropout."""
@@ -48,11 +53,6 @@ class Classification:
     def penalty(self, parameters: Any) -> Array:
         """Weight decay, as a part of the loss."""
         return self.weight_decay * self.network.penalty(parameters)
-
-    @property
-    def multi_label(self) -> Array:
-        """Whether any training node has several classes."""
-        return jnp.any(self.labels.sum(axis=1) > 1)
 
     def error(self, logits: Array, labels: Any) -> Array:
         """The mean cross-entropy of the labelled rows: of a softmax, or else class by class."""
@@ -73,14 +73,14 @@ def network_inputs(network: Network, graph: Graph, scaling: Scaling) -> GraphsTu
 
 @functools.partial(jax.jit, static_argnames="network")
 def started(key: Array, network: Network, graph: Graph, *rest: Any) -> tuple[Classification, Any]:
-    """A network's task, from the fields of `Classification` after `scaling`, and its parameters."""
+    """A network's task, from the fields of `Classification` from `labels` on, and its parameters."""
     n, width = features_of(graph).shape
     heads = getattr(network, "num_heads", 0) * (graph.capacity + 8 * n)
     require_room(lambda d: 12 * (n + width) * d + 8 * heads, "`dim`", network.dim, "The network")
     scaling = Scaling.of(features_of(graph))
     inputs = network_inputs(network, graph, scaling)
-    task = Classification(inputs, scaling, *rest, network)  # type: ignore[call-arg,arg-type]
-    return task, network.init(key, inputs)["params"]
+    task = Classification(inputs, scaling, jnp.any(rest[0].sum(axis=1) > 1), *rest, network)  # type: ignore[call-arg,arg-type]
+    return task, network.init(quick_key(key), inputs)["params"]
 
 
 def chances(logits: Array, multi_label: Array) -> Array:
@@ -108,14 +108,17 @@ def fit_network(
     key: Array,
     network: Network,
     graph: Graph,
-    labels: Array,
-    validation: Array | None,
+    supervision: tuple[Array, Array, Array | None],
     dropout: Any,
     weight_decay: Any,
     **loop: Any,
 ) -> Embedding:
-    """Train on the whole graph at every step. `loop` holds settings of `training.fit_model`."""
-    task, start = started(key, network, graph, labels, validation, dropout, weight_decay)
-    validate = None if validation is None else Classification.validate
+    """Train on the whole graph at every step.
+
+    `supervision` is a recipe's `labels`, `train` and `validation`, and `loop` holds settings of
+    `training.fit_model`.
+    """
+    task, start = started(key, network, graph, *supervision, dropout, weight_decay)
+    validate = None if task.validation is None else Classification.validate
     fit = training.fit_model(key, Classification.loss, task, start, validate=validate, **loop)
     return finished(task, fit)

@@ -9,7 +9,7 @@ import optax
 from jax import Array
 
 from jaxnre import nn, sampling, training
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, below, quick_key
 from jaxnre.base.settings import DropRate, NotNegative, Order, Positive, Size
 from jaxnre.base.tracing import pytree, static, take
 from jaxnre.graph import Embedding, Graph
@@ -71,12 +71,12 @@ def graphsage(
     num_classes = 0 if labels is None else labels.shape[1]
     labels = jnp.zeros((graph.num_nodes, 0), bool) if labels is None else labels
     network = nn.GraphSAGE(dim, num_classes, aggregator)
-    task, start = started(key, network, graph, labels, validation, dropout, weight_decay)
+    task, start = started(key, network, graph, labels, train, validation, dropout, weight_decay)
     epochs, rate = _WITH_LABELS if num_classes else _WITHOUT
     fit = training.fit_model(
         key,
         _Batches.label_loss if num_classes else _Batches.walk_loss,
-        _Batches(task, *_tables(graph), train, (num_neighbours, num_second_neighbours)),
+        _Batches(task, *_tables(graph), (num_neighbours, num_second_neighbours)),
         start,
         num_examples=len(train) if num_classes else graph.num_nodes,
         batch_size=batch_size,
@@ -101,7 +101,6 @@ class _Batches:
     task: Classification
     incoming: ArcTable
     noise: NoiseTable
-    train: Any
     counts: tuple[int, int] = static()
 
     def forward(self, parameters: Any, key: Array, rows: Array) -> Any:
@@ -121,10 +120,12 @@ class _Batches:
                 rows = below_it
         graph = self.task.graph._replace(nodes=nodes if len(rows) == n else take(nodes, rows))
         batch = dataclasses.replace(self.task, graph=graph)
-        return batch.forward(parameters, batch.dropout, samples[::-1], rngs={"dropout": key})
+        return batch.forward(
+            parameters, batch.dropout, samples[::-1], rngs={"dropout": quick_key(key)}
+        )
 
     def label_loss(self, parameters: Any, key: Array, places: Array) -> Array:
-        rows, task = take(self.train, places), self.task
+        rows, task = take(self.task.train, places), self.task
         _, logits = self.forward(parameters, key, rows)
         return task.error(logits, take(task.labels, rows)) + task.penalty(parameters)
 
@@ -136,7 +137,9 @@ class _Batches:
         others = self.noise.draw(*stream.words(jnp.arange(min(_NUM_SHARED, len(rows))), -2))
         vectors, _ = self.forward(parameters, key, jnp.concatenate([rows, met, others]))
         own, near, far = jnp.split(vectors, [len(rows), 2 * len(rows)])
-        errors = jax.nn.softplus(-jnp.sum(own * near, 1)) + _NUM_NEGATIVES * jax.nn.softplus(own @ far.T).mean(axis=1)
+        errors = jax.nn.softplus(-jnp.sum(own * near, 1)) + _NUM_NEGATIVES * jax.nn.softplus(
+            own @ far.T
+        ).mean(axis=1)
         return jnp.mean(errors * ((met >= 0) & (met != rows))) + self.task.penalty(parameters)
 
     def validate(self, parameters: Any) -> Array:

@@ -10,7 +10,7 @@ from flax import linen
 from jax import Array
 
 from jaxnre import training
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, below, quick_key
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_room
 from jaxnre.base.settings import NotNegative, Positive, Size
@@ -137,7 +137,7 @@ class _Pairs:
 
 @functools.partial(jax.jit, static_argnames="model")
 def _started(key: Array, graph: Graph, model: _Projections) -> tuple[ArcTable, Any]:
-    return ArcTable.of(graph), model.init(key, jnp.zeros(1, jnp.int32))["params"]
+    return ArcTable.of(graph), model.init(quick_key(key), jnp.zeros(1, jnp.int32))["params"]
 
 
 @functools.partial(jax.jit, static_argnames=("model", "dim"))
