@@ -259,6 +259,7 @@ JOBS = {
         for dataset, budgets in {"cora": (200, 200, 100), "flickr_attr": (200, 200, 20)}.items()
         for name, num_epochs in zip(("gcn", "gat", "graphsage"), budgets, strict=True)
     },
+    "graphsage_cora_200": network("cora", "graphsage", 200),
     **{
         f"{name}_seeds": attributed(
             "cora",

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import scipy.linalg
-import scipy.sparse
 
 
 def unit(matrix: np.ndarray, axis: int, power: int = 2) -> np.ndarray:
@@ -19,7 +18,8 @@ def tadw_vectors(
     """Alternating exact steps from H = `start`, with lambda = 0.2."""
     step = unit(adjacency, 1, 1)
     matrix = (step + step @ step) / 2
-    weighted = words * np.log(len(words) / np.maximum(np.count_nonzero(words, axis=0), 1))
+    counts = np.maximum(np.count_nonzero(words, axis=0), 1).astype(words.dtype)
+    weighted = words * np.log(len(words) / counts)
     left, values, _ = scipy.linalg.svd(weighted, full_matrices=False)
     text, h, ridge = left[:, :rank].T, start, 0.1 * np.eye(len(start), dtype=start.dtype)
     for _ in range(rounds):
@@ -35,12 +35,13 @@ def mnmf_factors(
     """The multiplicative updates of M, U, C and H, under the paper's alpha, beta and lambda."""
     (m, u, c, h), (a, b, strict), floor = start, weights, 1e-20
     rows, degrees = unit(adjacency, 1), adjacency.sum(axis=1)
-    s, null = adjacency + 5 * rows @ rows.T, np.outer(degrees, degrees) / degrees.sum()
+    s, null = adjacency + 5 * (rows @ rows.T), np.outer(degrees, degrees) / degrees.sum()
     for _ in range(rounds):
         m = m * (s @ u) / (m @ (u.T @ u) + floor)
         u = u * (s.T @ m + a * h @ c) / (u @ (m.T @ m + a * c.T @ c) + floor)
         c = c * (h.T @ u) / (c @ (u.T @ u) + floor)
-        e, q = 2 * b * null @ h, h @ (h.T @ h)
-        pull = 2 * b * adjacency @ h + 2 * a * u @ c.T + (4 * strict - 2 * a) * h
+        e, q = 2 * b * (null @ h), h @ (h.T @ h)
+        pull = 2 * b * (adjacency @ h) + 2 * a * u @ c.T + (4 * strict - 2 * a) * h
         h = h * np.sqrt((np.sqrt(e * e + 16 * strict * q * pull) - e) / (8 * strict * q + floor))
+        m, u, c, h = (np.maximum(x, 1e-10) for x in (m, u, c, h))  # subnormals are slow
     return m, u, c, h

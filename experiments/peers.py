@@ -22,10 +22,11 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import dense
 import numpy as np
 import scipy.sparse
 from scipy.sparse.linalg import eigsh
-from worker import serve
+from worker import features_in, serve
 
 Run = Callable[[int], Any]
 
@@ -281,6 +282,30 @@ def graphlets(adjacency: Any) -> Run:
 
     edges = np.transpose(scipy.sparse.triu(adjacency, 1).nonzero())
     return lambda seed: orca_nodes(edges, adjacency.shape[0], graphlet_size=5)
+
+
+def dense_tadw(adjacency: Any, path: str) -> Run:
+    """TADW with a dense M and a full SVD of the text, scaled as jaxnre's."""
+    matrix, words = adjacency.toarray(), features_in(np.load(path)).toarray()
+
+    def run(seed: int) -> Any:
+        start = np.random.default_rng(seed).uniform(-1, 1, (80, 200)).astype("f4") / 200**0.5
+        return dense.tadw_vectors(matrix, words, start) * 2 * (len(matrix) / 160) ** 0.5
+
+    return run
+
+
+def dense_mnmf(adjacency: Any, path: str) -> Run:
+    """M-NMF with a dense S and a dense modularity matrix, at jaxnre's weights and scale."""
+    matrix, n, unit = adjacency.toarray(), adjacency.shape[0], float(adjacency.sum() + 1) / 10
+
+    def run(seed: int) -> Any:
+        rng, shapes = np.random.default_rng(seed), [(n, 100), (n, 100), (10, 100), (n, 10)]
+        start = [rng.random(shape, np.float32) for shape in shapes]
+        basis, vectors, *_ = dense.mnmf_factors(matrix, start, (unit, n / 10, unit), 200)
+        return 2 * dense.unit(vectors * np.linalg.norm(basis, axis=0), 1)
+
+    return run
 
 
 if __name__ == "__main__":

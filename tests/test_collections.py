@@ -78,7 +78,7 @@ def histograms(embedding):
 
 
 def test_fmge_counts_a_path_by_hand():
-    found = nre.fmge([nre.from_edges([(0, 1), (1, 2)]), nre.ring(4), nre.star(5)], num_bins=2)
+    found = nre.fmge([nre.from_edges([(0, 1), (1, 2)]), nre.ring(4), nre.star(4)], num_bins=2)
     parts = {name: x.vectors for name, x in histograms(found).items()}
     np.testing.assert_array_equal(parts["size"], [[3, 2], [4, 4], [5, 4]])
     np.testing.assert_allclose(parts["node degree"], [[3, 0], [4, 0], [4, 1]], atol=1e-6)
@@ -112,7 +112,7 @@ def test_fmge_ignores_numbering_and_averages_over_pairs_of_edges():
 
 
 def test_fmge_learns_its_bins_on_the_training_graphs_alone():
-    found = nre.fmge([nre.star(3), nre.ring(4), nre.star(9)], train=[0, 1])
+    found = nre.fmge([nre.star(2), nre.ring(4), nre.star(9)], train=[0, 1])
     assert found.parameters["node degree"][[0, -1]].tolist() == [1, 2]
     one_way = nre.from_edges([(0, 1)], directed=True).to_jraph()
     with pytest.raises(nre.InputError, match="both directions"):

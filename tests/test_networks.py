@@ -22,7 +22,7 @@ TAUGHT = [x for x, entry in METHODS.items() if "labels" in Signature(entry.funct
 
 def fit(name, graph=GRAPH, labels=LABELS, train=TRAIN, **settings):
     function = METHODS[name].function
-    budget = {"num_epochs": 100} if name in NETWORKS else {}
+    budget = {"num_epochs": 300} if name in NETWORKS else {}
     return function(KEY, graph, labels=labels, train=train, dim=16, **budget | settings)
 
 

@@ -73,7 +73,7 @@ def laplacian_penalty(matrix: Any, vectors: Array) -> Array:
     """`tr(Y^T (D - A) Y)`: half the sum of `A[i, j] |y_i - y_j|^2`, for a symmetric operator A.
 
     Example:
-        >>> float(laplacian_penalty(nre.proximity.adjacency(nre.star(2)), jnp.array([[0.0], [3]])))
+        >>> float(laplacian_penalty(nre.proximity.adjacency(nre.star(1)), jnp.array([[0.0], [3]])))
         9.0
     """
     degrees = matrix @ jnp.ones(len(vectors), vectors.dtype)

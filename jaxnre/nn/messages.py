@@ -100,7 +100,7 @@ def tiled(graph: Graph | jraph.GraphsTuple) -> jraph.GraphsTuple:
     The `edges` of a `GraphsTuple` must be one weight per arc, or `None`.
 
     Example:
-        >>> tiled(nre.star(3)).edges.mean(jnp.array([[1.0], [2.0], [4.0]])).tolist()
+        >>> tiled(nre.star(2)).edges.mean(jnp.array([[1.0], [2.0], [4.0]])).tolist()
         [[3.0], [1.0], [1.0]]
     """
     if isinstance(graph, Graph):

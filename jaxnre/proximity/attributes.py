@@ -78,7 +78,7 @@ def cosine(matrix: Sparse | Dense) -> Operator:
     """The cosine between each two rows, lazily.
 
     Example:
-        >>> cosine(nre.proximity.adjacency(nre.star(3))).dense()[1].tolist()
+        >>> cosine(nre.proximity.adjacency(nre.star(2))).dense()[1].tolist()
         [0.0, 1.0, 1.0]
     """
     rows = unit_rows(matrix)

@@ -16,7 +16,7 @@ def neighbours(key: Array, graph: Graph | ArcTable, rows: Array, count: Size) ->
     A row of -1 or without arcs gets -1. In a loop, pass `ArcTable.of(graph)` for the graph.
 
     Example:
-        >>> neighbours(jax.random.key(0), nre.star(3), jnp.array([2, -1]), 2).tolist()
+        >>> neighbours(jax.random.key(0), nre.star(2), jnp.array([2, -1]), 2).tolist()
         [[0, 0], [-1, -1]]
     """
     arcs = ArcTable.of(graph) if isinstance(graph, Graph) else graph

@@ -49,6 +49,7 @@ class ModelState(NamedTuple):
     losses: Array
     round: Array
     status: Array
+    stream: Stream  # the next epoch's: XLA would repeat its making inside everything that draws
 
 
 @pytree
@@ -66,23 +67,23 @@ class ModelTrainer:
     num_epochs: int = static()
 
     @jax.jit
-    def init(self, parameters: Any) -> ModelState:
+    def init(self, key: Array, parameters: Any) -> ModelState:
         """The state before the first epoch."""
         zero, losses = jnp.int32(0), jnp.full(self.num_epochs, jnp.nan, jnp.float32)
         best = Best(parameters, jnp.float32(jnp.inf), zero) if self.validate else None
         moments = self.optimizer(self.learning_rate).init(parameters)
-        return ModelState(parameters, moments, best, losses, zero, zero)
+        return ModelState(parameters, moments, best, losses, zero, zero, Stream.of(key))
 
-    def step(self, key: Array, state: ModelState) -> ModelState:
-        """One epoch. Pass the same key every time."""
-        stream, epoch = Stream.of(key).fork(state.round), state.round
+    def step(self, state: ModelState) -> ModelState:
+        """One epoch."""
+        stream, epoch = state.stream, state.round
         count = ceil_div(self.num_examples, self.batch_size)
         size = ceil_div(self.num_examples, count)
         rows = jnp.arange(count * size, dtype=jnp.int32) % self.num_examples
         rows = stream.shuffled(rows, self.num_examples) if count > 1 else rows
 
-        def descend(carry: tuple[Any, Any], batch: tuple[Array, Array]) -> tuple[Any, Array]:
-            (parameters, moments), batch_key = carry, stream.fork(batch[0]).key()
+        def descend(carry: tuple[Any, Any], batch: tuple[Stream, Array]) -> tuple[Any, Array]:
+            (parameters, moments), batch_key = carry, batch[0].key()
             loss, gradients = jax.value_and_grad(self.loss, 1)(
                 self.data, parameters, batch_key, batch[1]
             )
@@ -90,7 +91,10 @@ class ModelTrainer:
             updates, moments = optimizer.update(gradients, moments, parameters)
             return (optax.apply_updates(parameters, updates), moments), loss
 
-        batches = jnp.arange(count, dtype=jnp.int32), rows.reshape(count, size)
+        streams = (
+            jax.vmap(stream.fork)(jnp.arange(count)) if count > 1 else Stream(stream.offset[None])
+        )
+        batches = streams, rows.reshape(count, size)
         (parameters, moments), losses = lax.scan(descend, state[:2], batches)
         losses, best = state.losses.at[epoch].set(losses.mean().astype(jnp.float32)), state.best
         sound = jnp.abs(losses[epoch]) <= _BLOWN_UP * (1 + jnp.abs(losses[0]))
@@ -102,7 +106,7 @@ class ModelTrainer:
             finished |= epoch - best.epoch >= self.patience
         status = Status.DIVERGED.unless(sound & jnp.isfinite(losses[epoch]))
         following = jnp.where(finished, self.num_epochs, epoch + 1)
-        return ModelState(parameters, moments, best, losses, following, status)
+        return ModelState(parameters, moments, best, losses, following, status, stream.fork(2**30))
 
     def result(self, state: ModelState) -> Fit:
         """The last parameters or, with validation, the best."""
@@ -110,8 +114,8 @@ class ModelTrainer:
 
 
 @jax.jit
-def _until(trainer: ModelTrainer, key: Array, state: ModelState, end: int) -> ModelState:
-    return lax.while_loop(lambda s: s.round < end, lambda s: trainer.step(key, s), state)
+def _until(trainer: ModelTrainer, state: ModelState, end: int) -> ModelState:
+    return lax.while_loop(lambda s: s.round < end, trainer.step, state)
 
 
 @checked
@@ -162,13 +166,13 @@ def fit_model(
     is_elementwise(optimizer)
     sizes = num_examples, batch_size, num_epochs
     trainer = ModelTrainer(data, learning_rate, patience, loss, validate, optimizer, *sizes)
-    with resumed(checkpoint, arguments, trainer.init(parameters)) as (state, keep):
-        if not is_concrete((state, trainer, key)):
-            return trainer.result(_until(trainer, key, state, num_epochs))
+    with resumed(checkpoint, arguments, trainer.init(key, parameters)) as (state, keep):
+        if not is_concrete((state, trainer)):
+            return trainer.result(_until(trainer, state, num_epochs))
         chunk, done = 1, int(state.round)
         while done < num_epochs:
             began = time.monotonic()
-            state = _until(trainer, key, state, min(done + chunk, num_epochs))
+            state = _until(trainer, state, min(done + chunk, num_epochs))
             done = int(state.round)
             chunk *= 1 + (time.monotonic() - began < _CHUNK_SECONDS / 2)
             keep(state)

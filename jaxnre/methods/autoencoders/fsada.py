@@ -21,7 +21,7 @@ from jaxnre.training import Folder, Optimizer, Progress
 
 _NUM_CELLS = 1024
 _LENGTH = 2.0  # of a pre-processed row
-_LEAST_EPOCHS, _LEAST_STEPS = 4, 100
+_LEAST_EPOCHS, _LEAST_STEPS = 4, {"walks": 100, "learned": 300, "none": 300}
 
 
 @method(staged=True, undirected=True, needs=("features",))
@@ -73,7 +73,8 @@ def fsada(
         window: The longest walk of the pre-processing, in steps. Traced.
         hidden_dim: The width of a pre-processed view and of the hidden layers.
         attribute_weight: The weight of the attribute head's error. Traced.
-        num_epochs: By default 4, or more to make 100 steps. Longer training fits single edges.
+        num_epochs: By default 4, or more to make 100 steps, or 300 without the walks. Longer
+            training fits single edges.
     """
     require_room(lambda d: graph.num_nodes * (2 * d + _NUM_CELLS), "`dim`", dim, "FSADA")
     balance = {"both": balance, "structure": 1.0, "attributes": 0.0}[views]
@@ -104,7 +105,7 @@ def fsada(
                 (inputs, targets, shares),
                 ties,
                 (emphasis, smoothness, weight_decay),
-                (num_epochs, _LEAST_EPOCHS, _LEAST_STEPS),
+                (num_epochs, _LEAST_EPOCHS, _LEAST_STEPS[preprocessing]),
                 batch_size=batch_size,
                 learning_rate=learning_rate,
                 optimizer=optimizer,
