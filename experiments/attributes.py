@@ -43,7 +43,7 @@ def topics(graph: nre.Graph) -> Any:
 
 
 def fsada() -> None:
-    """FSADA beside SDNE and the features alone, with 10% of the labels. It is our reconstruction."""
+    """Our reconstruction of FSADA beside SDNE and the features alone, with 10% of the labels."""
     names = (*SETS, "flickr_attr")
     header("Method", *names)
     by_set("FSADA, 3 keys", functools.partial(over_keys, nre.fsada), names)

@@ -45,7 +45,7 @@ def timed(entry: Entry, graph: nre.Graph, labels: np.ndarray) -> tuple[nre.Embed
 
 
 def comparison() -> None:
-    """All static methods with their defaults: classes, links and time. Run nothing else meanwhile."""
+    """All static methods with their defaults: classes, links and time. Run it on its own."""
     cora, citeseer, blogs = map(nre.datasets.load, ("cora", "citeseer", "blogcatalog"))
     split = evaluate.split_edges(KEY, blogs.graph)
     header("Method", "Cora", "Citeseer", "Cold s", "Warm s", "Link AUC", "Cold s")

@@ -25,7 +25,7 @@ def wiki() -> None:
 
 
 def clusters() -> None:
-    """NMI of k-means with the classes, the mean of 3 keys, with and without each method's own part."""
+    """NMI of k-means with the classes, over 3 keys, with and without each method's own part."""
     sets = {name: nre.datasets.load(name) for name in ("cora", "wiki", "email_eu_core")}
     header("Method", *sets)
     for title, fit in {

@@ -49,7 +49,9 @@ ROLES = nre.proximity.role_features(nre.graphlet_degrees(GRAPH))  # prepared for
 
 @pytest.fixture(scope="module", params=slow_but(METHODS, *QUICK))
 def name(request):
+    jax.config.update("jax_disable_most_optimizations", True)  # compiling is nearly all the time
     yield request.param
+    jax.config.update("jax_disable_most_optimizations", False)
     jax.clear_caches()
 
 
@@ -60,7 +62,7 @@ def run(name, key=KEY, graph=GRAPH, **settings):
     if METHODS[name].takes == "graph and embedding":
         known_dim = settings.pop("dim", DIM)
         known["embedding"] = jax.random.normal(key, (graph.num_nodes, known_dim))
-    if "features" in METHODS[name].needs:
+    if "features" in METHODS[name].needs and graph.features is None:
         known["graph"] = dataclasses.replace(graph, features=features_for(graph.num_nodes))
     if "labels" in METHODS[name].needs:
         known["labels"] = np.where(
@@ -166,9 +168,12 @@ def test_weights_are_used(name):
 
 def test_direction_is_used_or_said_to_be_dropped(name):
     graph = nre.from_scipy(SMALL["directed_with_sink"])
+    dim = 4 if name == "lane" else DIM  # or its orthonormal columns would span all 12 nodes
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always", nre.DirectionDropped)
-        forward, backward = (gram(run(name, graph=g).vectors) for g in (graph, graph.reverse()))
+        forward, backward = (
+            gram(run(name, graph=g, dim=dim).vectors) for g in (graph, graph.reverse())
+        )
     assert np.isfinite(forward).all()
     if name == "hope":  # turning the arcs around swaps its two halves
         forward, backward = (
@@ -196,8 +201,13 @@ def test_failure_is_never_silent(name, tmp_path):
         nre.evaluate.node_classification(KEY, failed, np.arange(30) % 2)
 
 
+@functools.cache
+def large_ring():
+    return dataclasses.replace(nre.ring(500_000), features=features_for(500_000))
+
+
 def test_memory_is_linear(name):
-    graph = nre.ring(500_000)
+    graph = large_ring()
     program = jax.jit(lambda key, graph: run(name, key, graph)).lower(KEY, graph).compile()
     assert program.memory_analysis().temp_size_in_bytes < 12_000 * graph.num_nodes
 

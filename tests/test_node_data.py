@@ -4,6 +4,7 @@ import pandas as pd
 import polars as pl
 import pytest
 import scipy.io
+import scipy.sparse
 
 import jaxnre as nre
 
@@ -137,3 +138,24 @@ def test_missing_features_are_an_error_or_zeros(write):
 def test_bad_features_are_named_with_their_line(write, last, cause):
     with pytest.raises(nre.InputError, match=f"line 3.*{cause}"):
         nre.read_features(write(f"42,1\nc,2\n{last}\n"), GRAPH)
+
+
+@pytest.mark.parametrize("gap", [" ", "\t"])
+def test_features_can_be_items_by_column(write, gap):
+    graph = nre.from_edges([("a", "b"), ("b", "c")])
+    path = write(f"c{gap}0:1 3:2.5\na{gap}1:-1e0\nb\n", "words.txt")
+    expected = [[0, -1, 0, 0], [0, 0, 0, 0], [1, 0, 0, 2.5]]
+    np.testing.assert_array_equal(nre.read_features(path, graph).toarray(), expected)
+    with pytest.raises(nre.InputError, match="line 2"):
+        nre.read_features(write(f"c{gap}0:1\na{gap}1:nan\nb{gap}2:1\n", "words.txt"), graph)
+
+
+def test_features_can_be_a_stored_matrix_by_row_number(tmp_path):
+    np.save(tmp_path / "x.npy", np.arange(6).reshape(3, 2))
+    scipy.sparse.save_npz(tmp_path / "x.npz", scipy.sparse.csr_array(np.arange(6).reshape(3, 2)))
+    for name in "x.npy", "x.npz":
+        graph = nre.from_edges([("2", "0"), ("0", "1")])
+        found = graph.with_features(nre.read_features(tmp_path / name, graph)).features
+        np.testing.assert_array_equal(found, [[4, 5], [0, 1], [2, 3]])
+        with pytest.raises(nre.InputError, match="Nodes without a row"), pytest.warns():
+            nre.read_features(tmp_path / name, nre.from_edges([(1, 2), (2, 3)]))

@@ -201,8 +201,8 @@ def test_planted_blocks_are_found(name):
 @pytest.mark.parametrize("weight", [2.0, 0.3])
 def test_graph_factorization_shrinks_one_edge_by_lambda(weight):
     graph = nre.from_edges([(0, 1, weight)])
-    found = nre.graph_factorization(KEY, graph, dim=4, regularization=0.5, num_epochs=3000).vectors
-    np.testing.assert_allclose(found[0] @ found[1], max(weight - 0.5, 0), atol=5e-3)
+    found = nre.graph_factorization(KEY, graph, dim=4, regularization=0.5, num_epochs=3000)
+    np.testing.assert_allclose(found[0] @ found.context[1], max(weight - 0.5, 0), atol=5e-3)
 
 
 @slow

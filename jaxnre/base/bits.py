@@ -4,6 +4,8 @@ On a CPU `jax.random` costs about 10 ns a word, more than a whole step of a walk
 (Salmon et al., 2011) written with array operations fuses into the code that uses it.
 """
 
+from typing import Any
+
 import jax
 import jax.extend.random
 import jax.numpy as jnp
@@ -102,7 +104,7 @@ def hashed(key: Array, *indices: ArrayLike) -> Array:
     return word
 
 
-def _folded(words: Array, number: Array) -> Array:
+def _folded(words: Array, number: Any) -> Array:
     """Enough where the number is a digest, as flax's are, and every draw mixes the key."""
     return words + number.astype(jnp.uint32) * _ROUND_KEYS[1:3]
 

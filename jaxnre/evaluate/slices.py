@@ -1,7 +1,7 @@
 """The modularity of several graphs on the same nodes (Mucha et al., 2010)."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -13,6 +13,7 @@ from jaxnre.base.memory import require_floats
 from jaxnre.base.settings import NotNegative, Size
 from jaxnre.base.tracing import is_concrete, safe_power, sum_by, take
 from jaxnre.graph import Graph, Ids, as_undirected, compiled
+from jaxnre.graph.batches import require_graphs
 from jaxnre.graph.compiled import checked
 
 
@@ -35,9 +36,8 @@ class Stack(NamedTuple):
 
 
 def shared_rows(slices: Sequence[Graph]) -> tuple[Ids, list[np.ndarray]]:
-    """All the slices' ids, in order of first appearance, and where each slice's rows lie in them."""
-    if not isinstance(slices, Sequence) or not all(isinstance(x, Graph) for x in slices or [0]):
-        raise InputError("`slices` must be a list of one or more graphs.")
+    """All the slices' ids, in order of first appearance, and each slice's rows among them."""
+    require_graphs(slices)
     if all(x.ids == slices[0].ids for x in slices):
         return slices[0].ids, [np.arange(slices[0].num_nodes, dtype=np.int32)] * len(slices)
     ids = Ids(dict.fromkeys(node for x in slices for node in x.ids))
@@ -57,7 +57,7 @@ def stacked(
 @compiled
 def _stacked(
     slices: list[Graph],
-    rows: list[Array],
+    rows: list[Any],
     resolution: NotNegative,
     coupling: NotNegative,
     n: Size,

@@ -18,10 +18,15 @@ class GraphSet(NamedTuple):
     labels: np.ndarray | None
 
 
+def require_graphs(graphs: Any) -> None:
+    """Refuse anything but a list of graphs."""
+    if not (isinstance(graphs, Sequence) and graphs and all(isinstance(x, Graph) for x in graphs)):
+        raise InputError(f"Give a list of one or more graphs, got {type(graphs).__name__}.")
+
+
 def batch_of(graphs: Sequence[Graph]) -> jraph.GraphsTuple:
     """The graphs side by side, without direction. Features and weights become their attributes."""
-    if not isinstance(graphs, Sequence) or not all(isinstance(x, Graph) for x in graphs or [0]):
-        raise InputError("Give a list of one or more graphs, or a `jraph.GraphsTuple` of them.")
+    require_graphs(graphs)
     if len({None if x.features is None else x.features.shape[1] for x in graphs}) > 1:
         raise InputError("These graphs differ in their number of features. Give all the same.")
     parts = []

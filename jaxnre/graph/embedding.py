@@ -119,12 +119,13 @@ class Embedding:
 
     def predicted(self) -> dict[Any, Any]:
         """Each id's likeliest class or community."""
-        if self.check().memberships is None or np.ndim(self.memberships) != 2:
+        chances = np.asarray(self.check().memberships)
+        if chances.ndim != 2:
             raise InputError(
                 "This is a sweep, or its method predicts nothing. Pick a member with "
                 "`jax.tree.map`, or fit a classifier on the `vectors`."
             )
-        best = np.argmax(np.asarray(self.memberships), axis=1).tolist()
+        best = chances.argmax(axis=1).tolist()
         return {node: self.classes[k] for node, k in zip(self.ids, best, strict=True)}
 
     def nearest(

@@ -42,7 +42,7 @@ class SparseFeatures:
         def compressed(lines: Any) -> Compressed:
             spare = 0, int(lines.nnz == 0)  # XLA cannot gather from an empty array
             places, values = np.pad(lines.indices.astype("i4"), spare), np.pad(lines.data, spare)
-            return jax.device_put(Compressed(lines.indptr.astype("i4"), places, values))
+            return Compressed(*jax.device_put((lines.indptr.astype("i4"), places, values)))
 
         rows = scipy.sparse.csr_array(matrix, dtype=np.float32, copy=True)
         rows.sum_duplicates()
@@ -88,7 +88,7 @@ def checked_features(features: Any, ids: Ids) -> Features:
     shape = np.shape(features)
     if len(shape) != 2 or shape[0] != len(ids) or not shape[1]:
         raise InputError(f"`features` must have shape ({len(ids)}, d), got {shape}.")
-    matrix = features.to_scipy() if isinstance(features, SparseFeatures) else features
+    matrix: Any = features.to_scipy() if isinstance(features, SparseFeatures) else features
     sparse = scipy.sparse.issparse(matrix)
     try:
         with np.errstate(over="ignore"):

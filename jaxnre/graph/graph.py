@@ -227,8 +227,9 @@ class Graph:
 
         count = int(self.num_arcs) if is_concrete(self.offsets) else self.capacity
         write_out = isinstance(self.features, SparseFeatures) and is_concrete(self.features)
+        nodes: Any = jnp.asarray(np.asarray(self.features)) if write_out else self.features
         return jraph.GraphsTuple(
-            nodes=jnp.asarray(np.asarray(self.features)) if write_out else self.features,
+            nodes=nodes,
             edges=self.weights[:count],
             senders=self.sources[:count],
             receivers=self.targets[:count],

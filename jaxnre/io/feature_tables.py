@@ -58,7 +58,9 @@ def listed_features(found: NodeTable) -> scipy.sparse.csr_array:
 def tabled_features(found: NodeTable) -> np.ndarray:
     """A dense matrix of cells that are all numbers."""
     table = found.table
-    require_floats(3 * np.prod(table.cells.shape), "Holding these features", "Use fewer `columns`")
+    require_floats(
+        3 * table.cells.height * table.cells.width, "Holding these features", "Use fewer `columns`"
+    )
     matrix = np.array(table.cells.cast(pl.Float64, strict=False).to_numpy(), order="C")
     for k in np.flatnonzero(~np.all(np.abs(matrix) < _LARGEST, axis=0)):
         column = table.cells.columns[k]

@@ -67,7 +67,7 @@ class Supervision(NamedTuple):
         return cls(arguments | {"train": rows.astype(np.int32)}, seen, tuple(classes), taught)
 
     def named(self, result: Embedding) -> Embedding:
-        """The result with a column of `memberships` for every class. None is given an unseen one."""
+        """The result with `memberships` for every class. An untaught one gets the least."""
         found = result.memberships
         if found is None or result.classes:
             return result

@@ -65,7 +65,7 @@ class Autoencoder(linen.Module):
 
 
 def weighted_error(outputs: Array, targets: Array, emphasis: ArrayLike) -> Array:
-    """Each row's `|(outputs - targets) * B|^2`, where B is `emphasis` on non-zero targets, else 1."""
+    """Each row's `|(outputs - targets) * B|^2`, with B `emphasis` on non-zero targets, else 1."""
     return jnp.sum(((outputs - targets) * jnp.where(targets != 0, emphasis, 1)) ** 2, axis=-1)
 
 

@@ -25,7 +25,7 @@ def survival(key: Array, rate: Any, *indices: ArrayLike) -> Array:
 
 
 def dropped(key: Array, rate: Any, rows: Any, heads: ArrayLike = 0) -> Any:
-    """Rows after dropout. Each head has a mask of its own; sparse rows can take a vector of heads."""
+    """Rows after dropout. Each head has its own mask; sparse rows can take a vector of heads."""
     if not isinstance(rows, Sparse):
         i, j = (lax.broadcasted_iota(jnp.int32, rows.shape, axis) for axis in (0, 1))
         return rows * survival(key, rate, i, j, heads)

@@ -29,7 +29,7 @@ class Level(NamedTuple):
 
 @pytree
 class Multiresolution:
-    """A symmetric matrix as about `B^T diag(values) B`, where B is orthogonal and quick to apply."""
+    """A symmetric matrix as about `B^T diag(values) B`, with B orthogonal and quick to apply."""
 
     levels: tuple[Level, ...]
     core_axes: Array  # the eigenvectors of the block that stays active to the end
@@ -38,7 +38,8 @@ class Multiresolution:
     @classmethod
     def of(cls, matrix: Array, priorities: Array, num_levels: int) -> "Multiresolution":
         """Each level halves the active rows, and keeps only the diagonal of the others."""
-        levels, retired = [], []
+        levels: list[Level] = []
+        retired: list[Array] = []
         for _ in range(min(num_levels, (len(matrix) - 1).bit_length())):
             level = _level(matrix, priorities)
             matrix, size = level.rotated(level.rotated(matrix).T), len(matrix) - len(level.angles)

@@ -55,8 +55,8 @@ class Reconstruction:
         sum_v shares[v] |(decoded_v - targets[v]) * B|^2 + smoothness tr(Y^T L Y)
         + n weight_decay / 2 sum |W|^2
 
-    B is `emphasis` on non-zero targets, and L is the Laplacian of `ties` at mean weight 1. A step estimates the
-    middle term from one random tie of each node in the batch.
+    B is `emphasis` on non-zero targets, and L is the Laplacian of `ties` at mean weight 1.
+    A step estimates the middle term from one random tie of each node in the batch.
     """
 
     inputs: tuple[View, ...]

@@ -15,11 +15,11 @@ from jaxnre.base.tracing import take
 from jaxnre.graph import Embedding, Graph, SparseFeatures, as_undirected, compiled
 from jaxnre.methods.autoencoders.fitting import View, fit_autoencoder
 from jaxnre.methods.decorator import method
+from jaxnre.methods.factorization.embed import usual_cells
 from jaxnre.methods.scales import join_scales, part_of, share_width
 from jaxnre.proximity.attributes import Scaling, features_of
 from jaxnre.training import Folder, Optimizer, Progress
 
-_NUM_CELLS = 1024
 _LENGTH = 2.0  # of a pre-processed row
 _LEAST_EPOCHS, _LEAST_STEPS = 4, {"walks": 100, "learned": 300, "none": 300}
 
@@ -66,7 +66,7 @@ def fsada(
         joint: The second module. If off, each view has an autoencoder and half of `dim`.
         smoothness: The third module: the weight of the pairwise constraints, 0 for none. Traced.
         views: Which to use, in the autoencoder and in the constraints.
-        attribute_target: What the attribute head rebuilds: the graph of like nodes, or the features.
+        attribute_target: What the attribute head rebuilds: like nodes, or the features.
         num_neighbours: The nodes that each is linked to by its features.
         num_constraints: The nodes that each is held close to.
         balance: The share of structure in the likeness that picks those. Traced.
@@ -76,7 +76,9 @@ def fsada(
         num_epochs: By default 4, or more to make 100 steps, or 300 without the walks. Longer
             training fits single edges.
     """
-    require_room(lambda d: graph.num_nodes * (2 * d + _NUM_CELLS), "`dim`", dim, "FSADA")
+    require_room(
+        lambda d: graph.num_nodes * (2 * d + _num_cells(graph, hidden_dim)), "`dim`", dim, "FSADA"
+    )
     balance = {"both": balance, "structure": 1.0, "attributes": 0.0}[views]
     links, likes, ties = _graphs(graph, num_neighbours, num_constraints, balance)
 
@@ -120,7 +122,7 @@ def _graphs(graph: Graph, count: Size, num_ties: Size, balance: Share) -> tuple[
     """The edges, the graph of like features, and the constrained pairs."""
     links = dataclasses.replace(as_undirected(graph), features=None)
     by_features = proximity.cosine(proximity.feature_matrix(graph, idf=True))
-    by_links = proximity.cosine(proximity.adjacency(links))
+    by_links = proximity.cosine(linalg.Sparse.of(links))
     ties = proximity.strongest(balance * by_links + (1 - balance) * by_features, num_ties)
     return links, proximity.strongest(by_features, count), ties.with_weights(ties.weights > 0)
 
@@ -139,8 +141,12 @@ def _feature_rows(graph: Graph) -> View:
     return View(features.rows._replace(values=values), width)
 
 
+def _num_cells(graph: Graph, width: int) -> int:
+    return min(usual_cells(graph.num_nodes, width), graph.num_nodes)
+
+
 def _walk_factors(key: Array, graph: Graph, width: int, window: Any, other: Graph | None) -> Array:
-    count, step = min(_NUM_CELLS, graph.num_nodes), proximity.undirected_step(graph)
+    count, step = _num_cells(graph, width), proximity.undirected_step(graph)
     cells = proximity.cells(key, graph, count, step)
     factors, _ = proximity.cell_factors(key, graph, step, cells, count, width, window)
     return _rescaled(factors, other)

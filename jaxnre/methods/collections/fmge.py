@@ -115,7 +115,7 @@ def _columns(graphs: GraphsTuple, n: int, resemblances: bool) -> tuple[Columns, 
 
 
 def _named(tree: Any) -> Columns:
-    named = {}
+    named: Columns = {}
     for path, array in jax.tree.leaves_with_path(tree):
         name, array = jax.tree_util.keystr(path, simple=True) or "values", jnp.asarray(array)
         lines = array.reshape(len(array), math.prod(array.shape[1:])).T
@@ -141,7 +141,7 @@ def _mean_resemblance(values: Array, senders: Array, degrees: Array) -> Array:
     numeric = _is_number(values)
     senders, values = lax.sort((senders, jnp.abs(values) if numeric else values), num_keys=2)
 
-    def add(run: tuple[Array, ...], arc: tuple[Array, Array]) -> tuple[tuple[Array, ...], Array]:
+    def add(run: Any, arc: tuple[Array, Array]) -> tuple[Any, Array]:
         (node, last, total, equals), (sender, value) = run, arc
         total, equals = total * (node == sender), equals * ((node == sender) & (last == value))
         summed = jnp.where(value == 0, equals, total / value) if numeric else equals

@@ -25,11 +25,12 @@ _RESERVED = 32  # columns that the coarsest scale does not share
 _ARCS_WALKED, _WINDOWS = 48, (4, 16)
 
 
-def _usual_cells(num_nodes: int, dim: int) -> int:
+def usual_cells(num_nodes: int, dim: int) -> int:
+    """The cells that `dim` factors of a graph of this size come from."""
     return max(affordable_cells(num_nodes, _ENTRIES, _FEWEST_CELLS, _MOST_CELLS), 2 * dim)
 
 
-_by_size = by_size(_usual_cells, exact_up_to=_MOST_CELLS, tables=3, copies=(1, 2))
+_by_size = by_size(usual_cells, exact_up_to=_MOST_CELLS, tables=3, copies=(1, 2))
 
 
 @compiled

@@ -12,9 +12,11 @@ from jaxnre import training
 from jaxnre.base.bits import Stream
 from jaxnre.base.memory import require_room
 from jaxnre.base.settings import NotNegative, Positive, Size
-from jaxnre.graph import Embedding, Graph, as_undirected
+from jaxnre.base.tracing import safe_power
+from jaxnre.graph import Embedding, Graph, Ids, as_undirected
 from jaxnre.linalg import Sparse
 from jaxnre.methods.decorator import method
+from jaxnre.methods.scales import at_usual_length
 from jaxnre.training import Folder, Optimizer, Progress
 
 _SPREAD = 0.05
@@ -37,7 +39,10 @@ def graph_factorization(
 
     Minimises `1/2 sum_edges (A_ij - z_i . z_j)^2 + lambda / 2 sum |z_i|^2`. Non-edges do not enter,
     so on an unweighted graph the optimum gives all nodes one direction: the vectors are useful
-    because training stops early. Differs from the paper: each step takes all edges, with Adam.
+    because training stops early.
+
+    Differs from the paper: each step takes all edges, with Adam. `vectors` is Z scaled to rows
+    about 2 long, and `context` is Z scaled the other way, so `vectors @ context.T` is the fit.
 
     Args:
         key: Decides the start.
@@ -63,7 +68,14 @@ def graph_factorization(
         progress=progress,
         checkpoint=checkpoint,
     )
-    return Embedding(fit.parameters, graph.ids, None, fit.status, fit.losses)
+    return _finished(fit)
+
+
+@jax.jit
+def _finished(fit: training.Fit) -> Embedding:
+    vectors = at_usual_length(fit.parameters)
+    context = vectors * jnp.sum(fit.parameters**2) * safe_power(jnp.sum(vectors**2), -1)
+    return Embedding(vectors, Ids(range(len(vectors))), context, fit.status, fit.losses)
 
 
 @functools.partial(jax.jit, static_argnames="dim")

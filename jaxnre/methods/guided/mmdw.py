@@ -85,7 +85,7 @@ def crammer_singer(points: Array, truth: Array, c: Any) -> tuple[Array, Array]:
     """
     known, ceiling = truth.any(axis=1, keepdims=True), c * truth.astype(jnp.float32)
     rate = safe_power(jnp.linalg.eigvalsh(dot(points.T, points * known))[-1], -1)
-    project = jax.vmap(optax.projections.projection_simplex, (0, None))
+    project = jax.vmap(optax.projections.projection_simplex, (0, None))  # type: ignore[attr-defined]
 
     def step(turn: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
         duals, before = state

@@ -73,13 +73,13 @@ def network_inputs(network: Network, graph: Graph, scaling: Scaling) -> GraphsTu
 
 @functools.partial(jax.jit, static_argnames="network")
 def started(key: Array, network: Network, graph: Graph, *rest: Any) -> tuple[Classification, Any]:
-    """A network's task, from the fields of `Classification` from `labels` on, and its parameters."""
+    """A network's task and its parameters. `rest` is the task's fields from `labels` on."""
     n, width = features_of(graph).shape
     heads = getattr(network, "num_heads", 0) * (graph.capacity + 8 * n)
     require_room(lambda d: 12 * (n + width) * d + 8 * heads, "`dim`", network.dim, "The network")
     scaling = Scaling.of(features_of(graph))
     inputs = network_inputs(network, graph, scaling)
-    task = Classification(inputs, scaling, jnp.any(rest[0].sum(axis=1) > 1), *rest, network)  # type: ignore[call-arg,arg-type]
+    task = Classification(inputs, scaling, jnp.any(rest[0].sum(axis=1) > 1), *rest, network)  # type: ignore[call-arg]
     return task, network.init(quick_key(key), inputs)["params"]
 
 

@@ -49,7 +49,7 @@ def graphsage(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Learn a function of features and sampled neighbours, for new nodes too (Hamilton et al., 2017).
+    """Learn from features and sampled neighbours, for new nodes too (Hamilton et al., 2017).
 
     With labels it learns classes. Without, it learns to tell a node met on a short walk from 20
     random ones. `infer` applies it to another graph. The result, and the settings not listed here,
@@ -72,11 +72,12 @@ def graphsage(
     labels = jnp.zeros((graph.num_nodes, 0), bool) if labels is None else labels
     network = nn.GraphSAGE(dim, num_classes, aggregator)
     task, start = started(key, network, graph, labels, train, validation, dropout, weight_decay)
+    incoming, noise = _tables(graph)
     epochs, rate = _WITH_LABELS if num_classes else _WITHOUT
     fit = training.fit_model(
         key,
         _Batches.label_loss if num_classes else _Batches.walk_loss,
-        _Batches(task, *_tables(graph), (num_neighbours, num_second_neighbours)),
+        _Batches(task, incoming, noise, (num_neighbours, num_second_neighbours)),
         start,
         num_examples=len(train) if num_classes else graph.num_nodes,
         batch_size=batch_size,
@@ -104,7 +105,7 @@ class _Batches:
     counts: tuple[int, int] = static()
 
     def forward(self, parameters: Any, key: Array, rows: Array) -> Any:
-        """The network on sampled neighbourhoods. A layer that would outgrow the graph takes it all."""
+        """The network on sampled neighbours. A layer that would outgrow the graph takes it all."""
         nodes: Any = self.task.graph.nodes
         n, stream, samples = nodes.shape[0], Stream.of(key), []
         for depth, count in enumerate(self.counts):

@@ -18,7 +18,9 @@ from jaxnre.methods.supervision import Supervision
 from jaxnre.nn.networks import Network
 from jaxnre.proximity.attributes import Scaling, features_of
 
-_NETWORKS = {kind.__name__.lower(): kind for kind in (nn.GCN, nn.GAT, nn.MixHop, nn.GraphSAGE)}
+_NETWORKS: dict[str, Any] = {
+    kind.__name__.lower(): kind for kind in (nn.GCN, nn.GAT, nn.MixHop, nn.GraphSAGE)
+}
 
 
 def infer(graph: Graph, fitted: Embedding) -> Embedding:
@@ -45,7 +47,7 @@ def infer(graph: Graph, fitted: Embedding) -> Embedding:
         features = SparseFeatures.of(features) if scaling.shift is None else np.asarray(features)  # type: ignore[assignment]
     kind, taught = _NETWORKS[fitted.method], kept.get("taught", ())
     settings = fitted.settings | {"num_classes": len(taught)}
-    network = kind(**{x.name: settings[x.name] for x in dataclasses.fields(kind)[:-2]})
+    network = kind(**{k: v for k, v in settings.items() if k in kind.__dataclass_fields__})
     inputs = dataclasses.replace(graph.anonymous(), features=features)
     vectors, memberships = _applied(network, inputs, scaling, kept["network"], kept["multi_label"])
     result = dataclasses.replace(
