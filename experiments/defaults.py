@@ -15,7 +15,19 @@ from experiments.contest import Contender, contend
 from experiments.report import HELD_OUT, KEY, KEYS, header, micro_f1, row
 from jaxnre.methods import METHODS
 
-PLAIN = [name for name, entry in METHODS.items() if entry.takes == "graph" and not entry.needs]
+_IN_COMPARISON = (
+    "sdne",
+    "graph_factorization",
+    "isomap",
+    "asymmetric_projections",
+    "mnmf",
+    "nethiex",
+)
+PLAIN = [
+    name
+    for name, entry in METHODS.items()
+    if entry.takes == "graph" and not entry.needs and name not in _IN_COMPARISON
+]
 
 
 def score(vectors: Any, labels: np.ndarray, **protocol: Any) -> str:
@@ -39,7 +51,7 @@ def gensim() -> None:
 
 
 def methods() -> None:
-    """Every method with its defaults and one key, beside the node's degree alone."""
+    """The factorizations and samplers with their defaults and one key, beside the node's degree alone."""
     sets = {name: nre.datasets.load(name) for name in ("cora", "wiki", "ppi", "airports_europe")}
     header("Method", *sets)
     row("log degree", *(score(np.log1p(g.degrees)[:, None], y) for g, y in sets.values()))

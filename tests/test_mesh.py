@@ -167,3 +167,12 @@ def test_a_gathered_result_moves_to_another_mesh():
 def test_what_is_no_mesh_is_refused():
     with pytest.raises(nre.InputError, match="Give a mesh"), nre.sharded(4):
         pass
+
+
+@pytest.mark.parametrize("name", ["gcn", "gat", "tadw", "sdne"])
+def test_methods_with_features_or_a_model_match_one_device(name):
+    graph = GRAPH.with_features(np.random.default_rng(0).random((701, 30)) < 0.1)
+    settings = {} if name == "tadw" else {"num_epochs": 2}
+    settings |= {"labels": LABELS} if name in ("gcn", "gat") else {}
+    single, split = both(lambda: getattr(nre, name)(KEY, graph, dim=8, **settings).vectors)
+    np.testing.assert_allclose(gram(split), gram(single), rtol=0.01, atol=0.01)

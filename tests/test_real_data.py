@@ -11,7 +11,7 @@ from tests.test_evaluate import liblinear_scores
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("name", nre.datasets.catalog())
+@pytest.mark.parametrize("name", nre.datasets.names())
 def test_every_set_loads_with_labels_in_step_with_its_rows(published, name):
     graph, labels = published(name)
     assert len(labels) == graph.num_nodes
@@ -43,3 +43,31 @@ def test_the_classifier_agrees_with_liblinear_on_cora(published):
 
 def test_spae_survives_the_clustered_singular_values_of_ppi(published):
     assert np.isfinite(nre.spae(KEY, published("ppi").graph).vectors).all()
+
+
+@pytest.mark.parametrize(("method", "figure"), [(nre.tadw, 81), (nre.fsada, 80)])
+def test_features_reach_their_figure_on_cora(published, method, figure):
+    graph, labels = published("cora")
+    assert 100 * node_classification(KEY, method(KEY, graph), labels).micro_f1 > figure
+
+
+def test_gcn_comes_near_its_figure_on_the_standard_split(published):
+    (graph, labels), (train, validation, test) = (
+        published("cora"),
+        nre.datasets.standard_split("cora"),
+    )
+    fitted = nre.gcn(KEY, graph, labels=labels, train=train, validation=validation)
+    assert np.mean(np.argmax(fitted.memberships, axis=1)[test] == labels[test]) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes"),
+    [
+        ("mutag", (188, 3371, 3721)),
+        ("letter_med", (2250, 10518, 7213)),
+        ("aids", (2000, 31385, 32390)),
+    ],
+)
+def test_the_graph_sets_have_their_published_sizes(published, name, sizes):
+    graphs, labels = nre.datasets.load_graph_set(name)
+    assert (len(labels), graphs.n_node.sum(), graphs.n_edge.sum() / 2) == sizes
