@@ -51,7 +51,7 @@ def gensim() -> None:
 
 
 def methods() -> None:
-    """The factorizations and samplers with their defaults and one key, beside the node's degree alone."""
+    """The factorizations and samplers with their defaults and one key, beside the degree."""
     sets = {name: nre.datasets.load(name) for name in ("cora", "wiki", "ppi", "airports_europe")}
     header("Method", *sets)
     row("log degree", *(score(np.log1p(g.degrees)[:, None], y) for g, y in sets.values()))

@@ -57,9 +57,7 @@ def network(adjacency: Any, path: str, name: str, num_epochs: int, sparse: bool 
     warnings.simplefilter("ignore")
     given = np.load(path)
     features = torch.tensor(features_in(given).toarray())
-    features = functional.normalize(
-        features / features.amax(0).clamp(min=1), 1 + (name == "graphsage")
-    )
+    features = functional.normalize(features, 1 + (name == "graphsage"))
     features = features.to_sparse_csr() if sparse else features
     labels, train = (torch.tensor(given[x], dtype=torch.long) for x in ("labels", "train"))
     arcs = torch.tensor(np.array(adjacency.nonzero()), dtype=torch.long)

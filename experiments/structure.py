@@ -112,7 +112,8 @@ def matching() -> None:
     known = {node: node for node in order[: graph.num_nodes // 5].tolist()}
     header("Method", "Prior from the words", "20% of the matches known, on the others")
     for title, settings in {
-        "MOANA, 5 levels": {},
+        "MOANA, 3 levels (the default here)": {},
+        "MOANA, 5 levels": {"num_levels": 5},
         "The exact solution": {"num_levels": 0},
         "The prior alone": {"consistency": 1e-30},
     }.items():

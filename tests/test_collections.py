@@ -114,6 +114,9 @@ def test_fmge_ignores_numbering_and_averages_over_pairs_of_edges():
 def test_fmge_learns_its_bins_on_the_training_graphs_alone():
     found = nre.fmge([nre.star(2), nre.ring(4), nre.star(9)], train=[0, 1])
     assert found.parameters["node degree"][[0, -1]].tolist() == [1, 2]
+    assert np.isfinite(
+        nre.fmge([nre.star(11)]).vectors
+    ).all()  # whose likenesses differ by rounding
     one_way = nre.from_edges([(0, 1)], directed=True).to_jraph()
     with pytest.raises(nre.InputError, match="both directions"):
         nre.fmge(one_way)

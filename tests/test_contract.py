@@ -168,12 +168,9 @@ def test_weights_are_used(name):
 
 def test_direction_is_used_or_said_to_be_dropped(name):
     graph = nre.from_scipy(SMALL["directed_with_sink"])
-    dim = 4 if name == "lane" else DIM  # or its orthonormal columns would span all 12 nodes
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always", nre.DirectionDropped)
-        forward, backward = (
-            gram(run(name, graph=g, dim=dim).vectors) for g in (graph, graph.reverse())
-        )
+        forward, backward = (gram(run(name, graph=g).vectors) for g in (graph, graph.reverse()))
     assert np.isfinite(forward).all()
     if name == "hope":  # turning the arcs around swaps its two halves
         forward, backward = (

@@ -55,6 +55,18 @@ def test_features_are_sparse_if_mostly_zeros_however_they_come(form):
         nre.ring(12).with_features(form(broken))
 
 
+def test_measurements_among_counts_are_neither_dropped_nor_overwhelming():
+    ages, gains = RNG.normal(5e4, 1e4, 40), 1e6 * (np.arange(40) < 3)
+    graph = nre.ring(40).with_features(np.column_stack([ages, gains, np.tile(np.eye(20), (2, 1))]))
+    found = np.asarray(proximity.feature_matrix(graph, idf=True).dense())
+    assert np.corrcoef(found[:, 0], ages)[0, 1] > 0.999
+    assert abs(found[:, 0].mean()) < 1e-3
+    assert np.abs(found[:, :2]).max(axis=0).min() / found[0, 2] > 0.2
+    assert np.abs(found).max() / found[0, 2] < 10
+    constant = proximity.feature_matrix(graph.with_features(np.ones((40, 1))))
+    np.testing.assert_array_equal(constant.dense(), 1)
+
+
 @pytest.mark.parametrize("picked", [False, True])
 def test_rectangular_products_and_their_gradients(picked):
     features, rows = nre.SparseFeatures.of(WORDS), np.array([5, 0, 5, 11, 2], np.int32)

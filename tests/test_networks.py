@@ -101,6 +101,17 @@ def test_graphsage_learns_without_labels():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("name", ["gcn", "lane", "mnmf", "graph_factorization"])
+def test_the_unit_of_the_weights_does_not_matter(name):
+    given = {"labels": LABELS, "num_epochs": 20} if name == "gcn" else {}
+    small, large = (
+        METHODS[name].function(KEY, GRAPH.with_weights(GRAPH.weights * x), dim=8, **given).vectors
+        for x in (2.0**-10, 64.0)
+    )
+    np.testing.assert_allclose(small, large, atol=1e-4)
+
+
+@pytest.mark.slow
 def test_validation_stops_training_and_counts_as_seen():
     fitted = fit("gcn", validation=np.arange(30, 50), num_epochs=3000, weight_decay=0.0)
     assert np.isnan(fitted.losses[-1])
@@ -116,6 +127,8 @@ def test_splits_can_be_traced_and_nodes_can_have_several_classes():
     )
     assert np.mean((fits.check().memberships > 0.5) == several) > 0.85
     assert fits.labels_seen[1, 38]
+    found = fit("gcn", labels=several).predicted()
+    assert np.mean([found[k] == np.flatnonzero(several[k]).tolist() for k in TEST]) > 0.6
 
 
 def test_a_class_of_one_is_learnt_and_an_untaught_one_is_never_predicted():
@@ -135,6 +148,7 @@ def test_a_class_of_one_is_learnt_and_an_untaught_one_is_never_predicted():
         ({"train": np.flatnonzero(LABELS == 1)}, "two classes"),
         ({"validation": [3, 70]}, "both `train` and `validation`"),
         ({"validation": [150]}, "`validation` must be rows"),
+        ({"labels": np.where(np.arange(150) == 99, 7, LABELS), "validation": [99]}, "trained on"),
         ({"dropout": 1.0}, "`dropout`"),
     ],
 )
@@ -150,15 +164,17 @@ def test_the_command_line_trains_predicts_infers_and_scores(write, tmp_path, mon
 
     monkeypatch.chdir(tmp_path)
     table("edges.csv", zip(*GRAPH.to_edges()[:2], strict=True))
-    table("words.csv", [(row, *words + 0) for row, words in enumerate(WORDS)][::-1])
+    words = [("id", *(f"w{k}" for k in range(60))), *((k, *x + 0) for k, x in enumerate(WORDS))]
+    table("words.csv", words)
+    table("turned.csv", [line[::-1] for line in words])
     for name, rows in {"train": TRAIN, "valid": range(30, 50), "all": range(150)}.items():
         table(f"{name}.csv", [(row, ["=a", "b", "c"][LABELS[row]]) for row in rows])
     given = "--method gcn --features words.csv --dim 8"
     with pytest.warns(nre.TableMismatch):
         tables = "--labels train.csv --validation valid.csv --predictions a.csv"
         assert run(f"embed edges.csv -o a.npz {given} {tables}".split()) == 0
-    command = "infer edges.csv a.npz --features words.csv -o b.emb --predictions"
-    assert run(f"{command} words.csv".split()) == 1
+    command = "infer edges.csv a.npz --features turned.csv -o b.emb --predictions"
+    assert run(f"{command} turned.csv".split()) == 1
     assert run(f"{command} b.csv".split()) == 0
     lines = (tmp_path / "b.csv").read_text().split()
     assert lines == (tmp_path / "a.csv").read_text().split()
@@ -166,3 +182,7 @@ def test_the_command_line_trains_predicts_infers_and_scores(write, tmp_path, mon
     assert np.mean([["'=a", "b", "c"][LABELS[int(row)]] == name for row, name in pairs]) > 0.85
     assert run(f"evaluate --graph edges.csv --labels all.csv --num-splits 2 {given}".split()) == 0
     assert "a fit to each" in capsys.readouterr().out
+    assert (
+        run(f"evaluate --graph edges.csv --labels words.csv --label-column w1 {given}".split()) == 1
+    )
+    assert "leak" in capsys.readouterr().err

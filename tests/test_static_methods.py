@@ -20,6 +20,7 @@ from tests.graphs import KARATE, KEY, SMALL, dense, gram, random_adjacency, tran
 
 RNG = np.random.default_rng(0)
 ADJACENCY = random_adjacency(30, 6) + dense(nre.ring(30))
+ADJACENCY /= ADJACENCY[ADJACENCY > 0].mean()
 WORDS = (RNG.random((30, 40)) < 0.15) * RNG.integers(1, 4, (30, 40)) + np.eye(30, 40)
 GRAPH, CLASSES = nre.from_scipy(ADJACENCY, WORDS), np.arange(30) % 3
 TWO_STEPS = (transition(ADJACENCY) + transition(ADJACENCY) @ transition(ADJACENCY)) / 2

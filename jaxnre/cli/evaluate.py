@@ -35,6 +35,7 @@ from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.compiled import Signature
 from jaxnre.io import load
 from jaxnre.methods import METHODS
+from jaxnre.methods.granularity.harp import takes
 
 _SETTINGS: dict[str, dict[str, Any]] = {
     "train_ratio": {"type": float, "nargs": "+", "help": "shares of labels to train on (0.1)"},
@@ -64,6 +65,9 @@ def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
     parser.add_argument("--repeats", type=int, default=1, help="fits, with seeds from --seed on")
     parser.add_argument(
         "--by-degree", action="store_true", help="also score each quartile by degree"
+    )
+    parser.add_argument(
+        "--without-labels", action="store_true", help="fit once, though the method can take labels"
     )
     group = parser.add_argument_group("settings of the task", argument_default=argparse.SUPPRESS)
     for name, form in _SETTINGS.items():
@@ -102,7 +106,7 @@ def _run(options: argparse.Namespace) -> None:
             scorer: Any = node_classification if task == "classification" else node_clustering
             with scoring():
                 return scorer(key, embedding, labels, **given)
-        if fit is not None and _learns(options):
+        if fit is not None and task == "classification" and _learns(options):
 
             def method(key: jax.Array, graph: Graph, **known: Any) -> Embedding:
                 return fit(graph, key, **known)
@@ -130,7 +134,7 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _learns(options: argparse.Namespace) -> bool:
-    return "labels" in METHODS[options.method].needs
+    return takes(METHODS[options.method].function, "labels") and not options.without_labels
 
 
 def _check_inputs(options: argparse.Namespace, task: tasks.TaskName) -> None:
@@ -141,8 +145,11 @@ def _check_inputs(options: argparse.Namespace, task: tasks.TaskName) -> None:
     if options.by_degree and options.edges is None:
         raise InputError("--by-degree needs --graph, for the degrees.")
     if options.vectors is None:
-        if _learns(options) and task != "classification":
-            raise InputError(f"{options.method} learns from labels, so give --labels to classify.")
+        taught = task == "classification" and _learns(options)
+        if "labels" in METHODS[options.method].needs and not taught:
+            raise InputError(
+                f"{options.method} needs labels, so it is scored by classifying --labels."
+            )
         return
     if tasks.split_settings(task):
         raise InputError(

@@ -24,7 +24,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _run(options: argparse.Namespace) -> None:
     check_outputs(options)
     protect_inputs(options)
-    fitted, graph = load(options.fitted), read(options.edges, options)
+    fitted = load(options.fitted)
+    options.feature_columns = options.feature_columns or fitted.settings.get("feature_columns")
+    options.feature_width = len(fitted.parameters.get("scaling/scale", ()))
+    graph = read(options.edges, options)
     check_outputs(options, graph.ids)
     with interruptible():
         found = infer(graph, matched(fitted, graph.ids))

@@ -11,7 +11,9 @@ from jaxnre.cli.terminal import say
 from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.graph.edges import Merge
 from jaxnre.graph.labels import class_names
-from jaxnre.io import read_features, read_graph, read_labels
+from jaxnre.io import read_graph, read_labels
+from jaxnre.io.files import format_of
+from jaxnre.io.node_data import named_features
 from jaxnre.io.options import Format
 
 _OUTPUTS = {"output", "predictions"}
@@ -55,19 +57,30 @@ def read(path: Path, options: argparse.Namespace, *, quietly: bool = False) -> G
     """Read a graph as the options say, and tell what was assumed."""
     settings = inspect.signature(read_graph).parameters.keys() - {"path"}
     graph = read_graph(path, **{k: v for k, v in vars(options).items() if k in settings})
-    if path_of_features := getattr(options, "features", None):
-        features = read_features(
-            path_of_features,
-            graph,
-            columns=options.feature_columns,
-            missing=options.missing_features,
-            id_column=getattr(options, "id_column", None),
-            encoding=getattr(options, "encoding", "utf-8-sig"),
-        )
-        graph = graph.with_features(features)
+    if getattr(options, "features", None):
+        graph = graph.with_features(_features(graph, options))
     if not quietly:
         say(f"{path}: {graph} ({'; '.join(graph.notes)})")
     return graph
+
+
+def _features(graph: Graph, options: argparse.Namespace) -> Any:
+    """Those of `--features`. The names of their columns go to `options.feature_names`."""
+    path, given = options.features, vars(options)
+    columns, encoding = options.feature_columns, given.get("encoding", "utf-8-sig")
+    settings = columns, options.missing_features, given.get("id_column"), None, None, encoding
+    matrix, options.feature_names = named_features(path, graph, *settings)
+    is_table = format_of(path) not in (".mat", ".npz", ".npy")
+    label_files = filter(None, map(given.get, ("labels", "validation", "classes")))
+    shared = is_table and not columns and any(x.exists() and path.samefile(x) for x in label_files)
+    if shared or given.get("label_column") in options.feature_names:
+        raise InputError(
+            f"{path} holds the labels too, and they would leak into the features. List the other "
+            "columns as --feature-columns."
+        )
+    if is_table and hasattr(matrix, "nnz"):  # items, among which the last columns may not occur
+        matrix.resize((graph.num_nodes, max(matrix.shape[1], given.get("feature_width", 0))))
+    return matrix
 
 
 def add_feature_options(parser: argparse.ArgumentParser) -> None:

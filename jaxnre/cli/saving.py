@@ -1,6 +1,7 @@
 """The options that say where results go."""
 
 import argparse
+import dataclasses
 from pathlib import Path
 
 from jaxnre.base.errors import InputError
@@ -27,6 +28,9 @@ def check_outputs(options: argparse.Namespace, ids: Ids | None = None) -> None:
 
 def save_outputs(embedding: Embedding, options: argparse.Namespace) -> None:
     """Write the vectors, then any predictions."""
+    if embedding.parameters and getattr(options, "feature_names", None):  # for `jaxnre infer`
+        named = dict(embedding.static_settings) | {"feature_columns": tuple(options.feature_names)}
+        embedding = dataclasses.replace(embedding, static_settings=tuple(named.items()))
     embedding.save(options.output)
     if path := getattr(options, "predictions", None):
         from jaxnre.io.text_vectors import write_predictions

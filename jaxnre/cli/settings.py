@@ -91,10 +91,7 @@ def add_method_options(
         )
         _add_settings(parser, method.base, BY_LEVEL | {"guidance"})
     else:
-        unguided = set() if "labels" in METHODS[method.name].needs else {"guidance"}
-        _add_settings(
-            parser, method.name, {"dim"} if labels else {"dim", "labels", "validation"} | unguided
-        )
+        _add_settings(parser, method.name, {"dim"} if labels else {"dim", "labels", "validation"})
 
 
 def add_unused_labels(parser: argparse.ArgumentParser, method: Chosen) -> None:

@@ -11,7 +11,7 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError, TooLargeError
 from jaxnre.base.settings import Static
-from jaxnre.base.tracing import add_at, is_concrete, sum_by
+from jaxnre.base.tracing import add_at, is_concrete, safe_power, sum_by
 from jaxnre.graph import compress
 from jaxnre.graph.features import checked_features
 from jaxnre.graph.graph import Graph
@@ -216,3 +216,17 @@ def as_undirected(graph: Graph) -> Graph:
     ends = jnp.stack([graph.sources, graph.targets])
     both = from_arcs(ends.ravel(), ends[::-1].ravel(), jnp.tile(graph.weights, 2), graph.num_nodes)
     return dataclasses.replace(both, by_target=None, features=graph.features, ids=graph.ids)
+
+
+def at_mean_weight_one(graph: Graph) -> Graph:
+    """The graph with its weights rescaled, for formulas that set them against a constant."""
+    if not graph.weighted:
+        return graph
+    return dataclasses.replace(
+        graph, stored_weights=graph.weights * safe_power(mean_weight(graph), -1)
+    )
+
+
+def mean_weight(graph: Graph) -> jax.Array:
+    """Of the arcs, or 0 if there are none."""
+    return graph.weights.sum() / jnp.maximum(jnp.sum(graph.weights > 0, dtype=jnp.float32), 1)

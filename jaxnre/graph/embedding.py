@@ -36,9 +36,10 @@ class Embedding:
         static_settings: See `settings`.
         fingerprint: That of the graph it was fitted on, by which link prediction refuses a leak.
         labels_seen: A mask of the nodes whose labels it was fitted with, if there are any.
-        memberships: For methods that predict classes or find communities, nodes by `classes`:
-            chances or, from a max-margin method, scores. See `predicted`.
+        memberships: For methods that predict classes or find communities, nodes by `classes`,
+            from 0 to 1. See `predicted`.
         classes: What the columns of `memberships` stand for.
+        multi_label: Whether a node can have several of them.
         parameters: For methods that apply to other graphs, the fitted arrays by name.
 
     Example:
@@ -60,6 +61,7 @@ class Embedding:
     labels_seen: Any = None
     memberships: Array | None = None
     classes: tuple[Any, ...] = static(default=())
+    multi_label: bool = static(default=False)
     parameters: dict[str, Array] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -118,7 +120,7 @@ class Embedding:
         return np.array([node in seen for node in ids])
 
     def predicted(self) -> dict[Any, Any]:
-        """Each id's likeliest class or community."""
+        """Each id's likeliest class or community. If `multi_label`, a list with any above 0.5."""
         chances = np.asarray(self.check().memberships)
         if chances.ndim != 2:
             raise InputError(
@@ -126,7 +128,12 @@ class Embedding:
                 "`jax.tree.map`, or fit a classifier on the `vectors`."
             )
         best = chances.argmax(axis=1).tolist()
-        return {node: self.classes[k] for node, k in zip(self.ids, best, strict=True)}
+        if not self.multi_label:
+            return {node: self.classes[k] for node, k in zip(self.ids, best, strict=True)}
+        chosen = map(np.flatnonzero, (chances > 0.5) | np.eye(len(self.classes), dtype=bool)[best])
+        return {
+            node: [self.classes[k] for k in x] for node, x in zip(self.ids, chosen, strict=True)
+        }
 
     def nearest(
         self, node: Any, k: int = 10, metric: Literal["cosine", "dot", "euclidean"] = "cosine"

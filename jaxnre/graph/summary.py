@@ -32,7 +32,7 @@ def embedding_facts(embedding: Any) -> dict[str, str]:
     vectors = np.asarray(embedding.vectors)
     settings = {k: v for k, v in embedding.settings.items() if v is not None}
     with np.printoptions(threshold=8, precision=4):
-        listed = ", ".join(f"{name}={value!s}" for name, value in settings.items())
+        listed = ", ".join(f"{name}={value!s:.200}" for name, value in settings.items())
     facts = {
         "vectors": " x ".join(f"{size:,}" for size in vectors.shape),
         "ids": repr(embedding.ids),

@@ -25,7 +25,8 @@ def write_archive(embedding: Embedding, file: IO[bytes]) -> None:
         "version": VERSION,
         "method": embedding.method,
         "scale_widths": embedding.scale_widths,
-        "classes": embedding.classes,
+        "classes": json.loads(json.dumps(embedding.classes, default=str)),
+        "multi_label": embedding.multi_label,
         "static_settings": embedding.static_settings,
         "traced_settings": {
             k: np.asarray(v).tolist() for k, v in embedding.traced_settings.items()
@@ -64,6 +65,7 @@ def _embedding(stored: dict[str, Any], meta: dict[str, Any]) -> Embedding:
         method=meta.get("method", ""),
         scale_widths=_tuples(meta.get("scale_widths", [])),
         classes=_tuples(meta.get("classes", [])),
+        multi_label=meta.get("multi_label", False),
         parameters={
             name.removeprefix(_PARAMETER): jax.device_put(array)
             for name, array in stored.items()

@@ -27,6 +27,8 @@ def stored_features(path: Path) -> tuple[NodeTable, Any]:
     if len(names) != 1 or np.ndim(arrays[names[0]]) != 2:
         raise InputError(f"{path} must hold one matrix, or one that is named `features`.")
     matrix = arrays[names[0]]
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"{path} must hold real numbers, not {matrix.dtype}. Encode them.")
     if names == ["vectors"]:
         raise InputError(f"{path} holds vectors by id. Save them as .csv to use them as features.")
     numbers = from_rows(str(path), [[row, 0] for row in range(matrix.shape[0])], [])

@@ -30,7 +30,7 @@ def read_graph_set(folder: PathLike) -> GraphSet:
         if not text:
             raise InputError(f"{path} is empty. Save it again.")
         with parsing(path, "rows of numbers with commas between them"):
-            rows = np.loadtxt(io.StringIO(text), dtype, delimiter=",", ndmin=2)
+            rows = np.loadtxt(io.StringIO(text), dtype, delimiter=",", comments=None, ndmin=2)
         if count not in (None, len(rows)) or not np.isfinite(rows).all():
             raise InputError(f"{path} must have {count} rows of finite numbers. Save it again.")
         return rows

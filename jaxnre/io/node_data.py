@@ -81,6 +81,20 @@ def read_features(
         columns: The names of the columns to read. By default all.
         missing: What becomes of a node without a row: an error, or zeros and a warning.
     """
+    return named_features(path, nodes, columns, missing, id_column, header, delimiter, encoding)[0]
+
+
+def named_features(
+    path: PathLike | Any,
+    nodes: Graph | Embedding | Ids,
+    columns: Sequence[str] | None,
+    missing: str,
+    id_column: str | None,
+    header: bool | None,
+    delimiter: str | None,
+    encoding: str,
+) -> tuple[Any, list[str]]:
+    """`read_features`, and the names of the columns if the table has a header."""
     from jaxnre.io import feature_tables as tables
     from jaxnre.io import frames
     from jaxnre.io.node_tables import read_node_table, report, some
@@ -108,5 +122,5 @@ def read_features(
     lines = np.full(len(ids), -1)
     lines[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
     if isinstance(matrix, np.ndarray):
-        return np.where(lines[:, None] >= 0, matrix[lines], 0)
-    return matrix[lines].multiply(lines[:, None] >= 0).tocsr()
+        return np.where(lines[:, None] >= 0, matrix[lines], 0), found.names
+    return matrix[lines].multiply(lines[:, None] >= 0).tocsr(), found.names

@@ -36,10 +36,15 @@ def _inert(text: str) -> str:
 
 
 def write_predictions(embedding: Embedding, path: Path) -> None:
-    """Write a CSV file of each id and its likeliest class or community."""
-    classes = [_inert(str(name)) for name in gathered(embedding).predicted().values()]
+    """Write a CSV file with a line for each id and each class that is predicted for it."""
+    found = zip(
+        names_of(embedding.ids, ".csv"), gathered(embedding).predicted().values(), strict=True
+    )
+    lines = [
+        (k, _inert(str(x))) for k, own in found for x in (own if embedding.multi_label else [own])
+    ]
     with replacing(path) as file:
-        pl.DataFrame({"id": names_of(embedding.ids, ".csv"), "class": classes}).write_csv(file)
+        pl.DataFrame(lines, ["id", "class"], orient="row").write_csv(file)
 
 
 def write_text(embedding: Embedding, file: IO[bytes], suffix: str) -> None:

@@ -22,12 +22,14 @@ class Supervision(NamedTuple):
         seen: A mask of the nodes whose labels the recipe gets.
         classes: The names of all the classes that the caller gave.
         taught: Which of those have a column.
+        multi_label: Whether a training node is known to have several.
     """
 
     arguments: dict[str, Any]
     seen: Any = None
     classes: tuple[Any, ...] = ()
     taught: Any = None
+    multi_label: bool = False
 
     @classmethod
     def of(cls, given: dict[str, Any], learns: bool) -> "Supervision":
@@ -47,8 +49,6 @@ class Supervision(NamedTuple):
             if train is not None and is_concrete(shared) and shared.any():
                 raise InputError("A row is in both `train` and `validation`. Keep it in one.")
             checks = training_labels(ids, labels, held)
-            if is_concrete(checks) and not checks.any():
-                raise InputError("No row of `validation` has a label. Choose labelled rows.")
             matrices = {"labels": member & ~held[:, None], "validation": checks}
             seen = seen | checks.any(axis=1)
         member, taught = matrices["labels"], np.arange(len(classes))
@@ -64,17 +64,27 @@ class Supervision(NamedTuple):
             is_rows = train is not None and jnp.asarray(train).dtype.kind != "b"
             rows = jnp.asarray(train) if is_rows else np.arange(len(ids))  # type: ignore[assignment]
         arguments = {name: matrix[:, taught] for name, matrix in matrices.items()}
-        return cls(arguments | {"train": rows.astype(np.int32)}, seen, tuple(classes), taught)
+        checks = arguments.get("validation", np.True_)
+        if is_concrete(checks) and not checks.any():
+            raise InputError("No row of `validation` has a class that is trained on. Add some.")
+        several = is_concrete(member) and bool(member.sum(axis=1).max() > 1)
+        return cls(
+            arguments | {"train": rows.astype(np.int32)}, seen, tuple(classes), taught, several
+        )
 
     def named(self, result: Embedding) -> Embedding:
-        """The result with `memberships` for every class. An untaught one gets the least."""
+        """The result with `memberships` for every class. An untaught one gets 0."""
         found = result.memberships
         if found is None or result.classes:
             return result
         if len(self.taught) < len(self.classes):
-            found = jnp.full((len(found), len(self.classes)), jnp.minimum(found.min(), 0))
+            found = jnp.zeros((len(found), len(self.classes)), jnp.float32)
             found = found.at[:, self.taught].set(result.memberships)
         kept = {"taught": self.taught.astype(np.int32)} if result.parameters else {}
         return dataclasses.replace(
-            result, memberships=found, classes=self.classes, parameters=result.parameters | kept
+            result,
+            memberships=found,
+            classes=self.classes,
+            multi_label=self.multi_label,
+            parameters=result.parameters | kept,
         )

@@ -7,7 +7,7 @@ from jax import Array, lax
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import NotNegative, Size
-from jaxnre.base.tracing import safe_power, take
+from jaxnre.base.tracing import safe_power, sum_by, take
 from jaxnre.graph import Graph, SparseFeatures, as_undirected, compiled, from_arcs
 from jaxnre.graph.features import Features
 from jaxnre.linalg import Dense, Operator, Sparse, pair_dots
@@ -15,52 +15,87 @@ from jaxnre.linalg.operators import over_panels
 
 Likeness = Literal["cosine", "agreement"]
 
-_ROUNDING = 1e-6
+_ROUNDING, _CONSTANT = 1e-6, 1e-4
+_FULL, _LEEWAY = 0.9, 4.0
 
 
 class Scaling(NamedTuple):
-    """`(x - shift) * scale`, column by column. Sparse features have no shift."""
+    """`(x - shift) * scale` of the stored entries, column by column."""
 
     scale: Array
-    shift: Array | None = None
+    shift: Array
 
     @classmethod
     def of(cls, features: Features) -> "Scaling":
-        """Dense columns get mean 0 and variance 1, and sparse ones a largest magnitude of 1."""
-        if isinstance(features, SparseFeatures):
-            _, columns, values = features.rows
-            largest = jnp.zeros(features.shape[1], values.dtype).at[columns].max(jnp.abs(values))
-            return cls(safe_power(largest, -1))
-        varies = features.max(axis=0) > features.min(axis=0)
-        return cls(safe_power(features.std(axis=0), -1) * varies, features.mean(axis=0))
+        """Dense columns get mean 0 and variance 1. If none varies, they stay as they are.
+
+        Sparse columns are counts, and stay, but for two kinds of measurement among them. One that
+        nearly all nodes have is standardised to the typical entry's size, and one whose entries are
+        far from that size is brought near it.
+        """
+        if not isinstance(features, SparseFeatures):
+            varies = features.max(axis=0) > features.min(axis=0)
+            scale = jnp.where(varies.any(), safe_power(features.std(axis=0), -1) * varies, 1)
+            return cls(scale, features.mean(axis=0) * varies.any())
+        (_, columns, values), width = features.rows, features.shape[1]
+        shares, full = safe_power(_counts(features), -1), _is_full(features)
+        shift = sum_by(columns, values, width) * shares * full
+        sizes = safe_power(
+            sum_by(columns, (values - take(shift, columns)) ** 2, width) * shares, 0.5
+        )
+        sizes, counted = (
+            jnp.where(sizes > _CONSTANT * jnp.abs(shift), sizes, 0),
+            ~full & (sizes > 0),
+        )
+        typical = jnp.exp(
+            jnp.log(jnp.where(counted, sizes, 1)).sum() / jnp.maximum(counted.sum(), 1)
+        )
+        wanted = jnp.where(full, typical, jnp.clip(sizes, typical / _LEEWAY, typical * _LEEWAY))
+        return cls(wanted * safe_power(sizes, -1), shift)
 
     def applied(self, features: Features) -> Sparse | Dense:
         """The scaled features."""
-        if isinstance(features, SparseFeatures):
-            return Sparse.of(features).reweighted(lambda _, j, x: x * take(self.scale, j))
-        return Dense((features - self.shift) * self.scale)  # type: ignore[operator]
+        if not isinstance(features, SparseFeatures):
+            return Dense((features - self.shift) * self.scale)
+
+        def scaled(_: Array, j: Array, x: Array) -> Array:
+            return jnp.where(x == 0, 0, (x - take(self.shift, j)) * take(self.scale, j))
+
+        return Sparse.of(features).reweighted(scaled)
+
+
+def _counts(features: SparseFeatures) -> Array:
+    return jnp.diff(features.columns.offsets).astype(jnp.float32)
+
+
+def _is_full(features: SparseFeatures) -> Array:
+    return _counts(features) >= _FULL * len(features)
 
 
 def features_of(graph: Graph) -> Features:
     """A graph's features, which it must have."""
     if graph.features is None:
-        raise InputError("The graph has no features. Add them with `graph.with_features`.")
+        raise InputError(
+            "The graph has no features. Add them with `graph.with_features` or --features."
+        )
     return graph.features
 
 
 @compiled
 def feature_matrix(graph: Graph, *, idf: bool = False) -> Sparse | Dense:
-    """Nodes by features. Sparse ones are taken as they are, and dense ones are standardised.
+    """Nodes by features, after `Scaling`.
 
-    With `idf`, a sparse column is multiplied by `log(nodes / nodes that have it)`.
+    With `idf`, a sparse column of counts is multiplied by `log(nodes / nodes that have it)`, and
+    a column that nearly all nodes have by the mean of that.
     """
     features = features_of(graph)
-    if not isinstance(features, SparseFeatures):
-        return Scaling.of(features).applied(features)
-    if not idf:
-        return Sparse.of(features)
-    counts = jnp.maximum(jnp.diff(features.columns.offsets), 1).astype(jnp.float32)
-    return Scaling(jnp.log(graph.num_nodes / counts)).applied(features)
+    scaling = Scaling.of(features)
+    if idf and isinstance(features, SparseFeatures):
+        rarities = jnp.log(graph.num_nodes / jnp.maximum(_counts(features), 1))
+        counted = _counts(features) * ~_is_full(features)
+        typical = (jnp.sum(rarities * counted) + 1) / (counted.sum() + 1)
+        scaling = scaling._replace(scale=scaling.scale * jnp.where(counted > 0, rarities, typical))
+    return scaling.applied(features)
 
 
 def unit_rows(matrix: Sparse | Dense, power: Literal[1, 2] = 2) -> Sparse | Dense:

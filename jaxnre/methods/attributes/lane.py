@@ -10,10 +10,13 @@ from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Fraction, NotNegative, Order, Positive, Size
 from jaxnre.base.tracing import pytree, safe_power
 from jaxnre.graph import Embedding, Graph
+from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.linalg import Dense, Diagonal, Operator, Sparse, dot, ridge
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import at_usual_length
 from jaxnre.proximity.attributes import unit_rows
+
+_NODES_PER_COLUMN, _LEAST_RANK = 16, 4
 
 
 @method(needs=("features",))
@@ -44,7 +47,8 @@ def lane(
         graph: With features.
         labels: As in `Dataset.labels`, or by id.
         train: The rows whose labels may be used, or a mask of them. By default all.
-        dim: The width of the vectors.
+        dim: The width of the vectors. All columns weigh the same, so many would drown the first
+            few: without labels, only one for every 16 nodes is filled.
         attribute_weight: The paper's alpha 1 or, without labels, beta 1. Traced.
         label_weight: The paper's alpha 2. Traced.
         coupling: Without labels, beta 2: how much structure and features must agree. Traced.
@@ -54,7 +58,9 @@ def lane(
     """
     n = graph.num_nodes
     require_room(lambda d: 20 * n * d, "`dim`", dim, "LANE")
-    loopless = Sparse.of(graph).reweighted(lambda i, j, x: jnp.where(i == j, 0, x))
+    loopless = Sparse.of(at_mean_weight_one(graph)).reweighted(
+        lambda i, j, x: jnp.where(i == j, 0, x)
+    )
     features = proximity.feature_matrix(graph)
     fitted = jnp.ones(n, bool) if labels is None else labels.any(axis=1)
     roots = [_closed_rows(loopless), _rows(features)]
@@ -65,13 +71,16 @@ def lane(
         roots.append(_rows(Dense(dot(classes, _root(dot(classes.T, classes))))))
         own, ties = [1, attribute_weight, label_weight], [attribute_weight, label_weight]
     views = [w * _normalized(*root, fitted) for w, root in zip(own, roots, strict=True)]
-    spaces, status = shared_space(key, views, jnp.array(ties), dim, num_rounds, tolerance)
+    rank = min(dim, max(n // _NODES_PER_COLUMN, _LEAST_RANK)) if labels is None else dim
+    spaces, status = shared_space(key, views, jnp.array(ties), rank, num_rounds, tolerance)
     vectors = spaces[-1] * fitted[:, None]
     if labels is not None:
         placed = _regressed(loopless + linalg.identity(n), vectors)
         placed += attribute_share * _regressed(features, vectors)
         vectors = jnp.where(fitted[:, None], vectors, placed)
-    return Embedding(at_usual_length(vectors), graph.ids, status=status)
+    return Embedding(
+        jnp.pad(at_usual_length(vectors), ((0, 0), (0, dim - rank))), graph.ids, status=status
+    )
 
 
 def shared_space(

@@ -13,6 +13,7 @@ from jaxnre.base.bits import quick_key
 from jaxnre.base.memory import require_room
 from jaxnre.base.tracing import ceil_div, pytree, safe_power, static, take
 from jaxnre.graph import Embedding, Graph, Ids
+from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.graph.features import Compressed
 from jaxnre.linalg import Picked
 from jaxnre.sampling import ArcTable
@@ -129,9 +130,7 @@ def fit_autoencoder(
 @functools.partial(jax.jit, static_argnames="model")
 def _started(key: Array, model: nn.Autoencoder, views: Any, ties: Graph, weights: Any) -> Any:
     inputs, targets, shares = views
-    degrees = (
-        ties.degrees * jnp.sum(ties.weights > 0, dtype="f4") * safe_power(ties.weights.sum(), -1)
-    )
+    degrees = at_mean_weight_one(ties).degrees
     task = Reconstruction(inputs, targets, shares, ArcTable.of(ties), degrees, *weights, model)  # type: ignore[call-arg]
     return task, model.init(quick_key(key), [view[jnp.zeros(1, jnp.int32)] for view in inputs])[
         "params"

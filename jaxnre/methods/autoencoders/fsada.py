@@ -11,13 +11,13 @@ from jax import Array
 from jaxnre import linalg, nn, proximity
 from jaxnre.base.memory import require_room
 from jaxnre.base.settings import NotNegative, Order, Positive, Share, Size
-from jaxnre.base.tracing import take
+from jaxnre.base.tracing import safe_power, take
 from jaxnre.graph import Embedding, Graph, SparseFeatures, as_undirected, compiled
 from jaxnre.methods.autoencoders.fitting import View, fit_autoencoder
 from jaxnre.methods.decorator import method
 from jaxnre.methods.factorization.embed import usual_cells
 from jaxnre.methods.scales import join_scales, part_of, share_width
-from jaxnre.proximity.attributes import Scaling, features_of
+from jaxnre.proximity.attributes import features_of
 from jaxnre.training import Folder, Optimizer, Progress
 
 _LENGTH = 2.0  # of a pre-processed row
@@ -134,10 +134,11 @@ _rows = jax.jit(View.of)
 def _feature_rows(graph: Graph) -> View:
     """The features, brought within 0 and 1."""
     features = features_of(graph)
-    scaling, width = Scaling.of(features), features.shape[1]
     if not isinstance(features, SparseFeatures):
-        return View(jax.nn.sigmoid(scaling.applied(features).dense()), width)
-    values = jnp.abs(features.rows.values) * take(scaling.scale, features.rows.places)
+        return View(jax.nn.sigmoid(proximity.feature_matrix(graph).dense()), features.shape[1])
+    (_, columns, values), width = features.rows, features.shape[1]
+    largest = jnp.zeros(width, jnp.float32).at[columns].max(jnp.abs(values))
+    values = jnp.abs(values) * take(safe_power(largest, -1), columns)
     return View(features.rows._replace(values=values), width)
 
 

@@ -23,6 +23,8 @@ from jaxnre.methods.decorator import warn_of_direction
 
 Columns = dict[str, Array]
 
+_ROUNDING = 1e-4  # values within this share of each other are one
+
 
 @checked
 def fmge(
@@ -31,7 +33,7 @@ def fmge(
     num_bins: Length = 5,
     resemblances: bool = True,
     train: Any = None,
-    bins: Mapping[str, Array] | None = None,
+    bins: Any = None,
 ) -> Embedding:
     """One vector for each whole graph: its size, then fuzzy histograms (after Luqman et al., 2013).
 
@@ -46,7 +48,7 @@ def fmge(
         num_bins: For each number. A symbol has a bin for each value in the training graphs.
         resemblances: Whether to have the histograms of likeness.
         train: The graphs on which the bins are learnt, as rows or a mask. By default all.
-        bins: The `parameters` of an earlier result, for new graphs and under `jit`.
+        bins: An earlier result, or its `parameters`, for new graphs and under `jit`.
     """
     if not isinstance(graphs, GraphsTuple):
         listed, graphs = graphs, batch_of(graphs)
@@ -54,6 +56,7 @@ def fmge(
     if is_concrete(graphs):
         _check(graphs)
     columns, owners = _columns(graphs._replace(globals=None), _num_nodes(graphs), resemblances)
+    bins = bins.parameters if isinstance(bins, Embedding) else bins
     if bins is None:
         if not is_concrete((columns, train)):
             raise InputError("Bins are learnt on the host. Under `jit`, pass a result's as `bins`.")
@@ -62,8 +65,8 @@ def fmge(
             name: _bins(np.asarray(x)[chosen[np.asarray(owners[name[:4]])]], num_bins)
             for name, x in columns.items()
         }
-    if bins.keys() != columns.keys():
-        raise InputError(f"`bins` is for {', '.join(bins)}, but these have {', '.join(columns)}.")
+    if not isinstance(bins, Mapping) or bins.keys() != columns.keys():
+        raise InputError(f"`bins` must come from graphs like these, with {', '.join(columns)}.")
     size = sum(len(columns[name]) * len(x) for name, x in bins.items())
     require_floats(2 * size, "Binning", "Give attributes with many values as floats")
     scales = _histograms(columns, owners, dict(bins), len(graphs.n_node))
@@ -162,7 +165,12 @@ def _bins(values: np.ndarray, count: int) -> Any:
     if not _is_number(values):
         return np.unique(values)
     low, high = (values.min(), values.max()) if values.size else (0, 0)
-    return np.linspace(low, high if high > low else low + 1 + abs(low), 2 * count, dtype=np.float32)
+    return np.linspace(
+        low,
+        high if high - low > _ROUNDING * abs(high) else low + 1 + abs(low),
+        2 * count,
+        dtype=np.float32,
+    )
 
 
 @functools.partial(jax.jit, static_argnames="count")

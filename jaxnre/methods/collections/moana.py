@@ -21,6 +21,8 @@ from jaxnre.proximity.rotations import Multiresolution
 
 Depth = Annotated[int, whole_number(0, static=True)]
 
+_CORE = 512
+
 
 @pytree
 class Matching:
@@ -52,7 +54,7 @@ def moana(
     *,
     prior: Any = None,
     consistency: Fraction = 0.5,
-    num_levels: Depth = 5,
+    num_levels: Depth | None = None,
 ) -> Matching:
     """Match the nodes of two graphs so that neighbours match neighbours (Zhang et al., 2019).
 
@@ -71,12 +73,14 @@ def moana(
             the second's. By default the cosine of the features if both have some, or else the
             ratio of the smaller degree to the larger.
         consistency: The paper's alpha. Traced.
-        num_levels: Each halves the nodes. With 0, S is exact.
+        num_levels: Each halves the nodes. With 0, S is exact. By default, until at most 512 remain.
     """
     Signature(moana).bind(key, first, second, consistency=consistency, num_levels=num_levels)
     shape = second.num_nodes, first.num_nodes
     need = 6 * max(shape) ** 2 + 4 * shape[0] * shape[1]
     require_floats(need, "Matching these graphs", "Match smaller parts of them")
+    if num_levels is None:
+        num_levels = ((max(shape) - 1) // _CORE).bit_length()
     warn_of_direction("moana", first, second)
     if isinstance(prior, Mapping):
         known, prior = prior, np.zeros(shape, np.float32)

@@ -11,6 +11,7 @@ from jaxnre.base.memory import require_room
 from jaxnre.base.settings import NotNegative, Order, Positive, Size
 from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph, as_undirected
+from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.linalg import Sparse, dot, normalize
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import USUAL_LENGTH
@@ -51,7 +52,7 @@ def mnmf(
 
     Args:
         key: Decides the start.
-        graph: Undirected, or taken as A + A^T.
+        graph: Undirected, or taken as A + A^T. Its weights are rescaled to a mean of 1.
         dim: The width of the vectors.
         num_communities: The columns of H.
         consensus: a, in units of `sum(A) / num_communities`. With 0, this is plain NMF. Traced.
@@ -59,7 +60,7 @@ def mnmf(
         orthogonality: l, in that unit. It is raised to a / 2, as the updates need. Traced.
         num_rounds: Of multiplicative updates. Traced.
     """
-    graph, n, count = as_undirected(graph), graph.num_nodes, num_communities
+    graph, n, count = at_mean_weight_one(as_undirected(graph)), graph.num_nodes, num_communities
     require_room(lambda d: n * (10 * d + 8 * count), "`dim`", dim, "M-NMF")
     shapes = (n, dim), (n, dim), (count, dim), (n, count)
     start = Factors(*(jnp.abs(Stream.of(key).noise(x, k)) for k, x in enumerate(shapes)))

@@ -14,6 +14,7 @@ from jaxnre.base.memory import require_room
 from jaxnre.base.settings import NotNegative, Positive, Size
 from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph, Ids, as_undirected
+from jaxnre.graph.edges import at_mean_weight_one, mean_weight
 from jaxnre.linalg import Sparse
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import at_usual_length
@@ -28,7 +29,7 @@ def graph_factorization(
     graph: Graph,
     *,
     dim: Size = 128,
-    regularization: NotNegative = 1.0,
+    regularization: NotNegative | None = None,
     num_epochs: Size = 120,
     learning_rate: Positive = 0.002,
     optimizer: Optimizer = optax.adam,
@@ -48,7 +49,7 @@ def graph_factorization(
         key: Decides the start.
         graph: Undirected, or taken as A + A^T. Isolated nodes get zeros.
         dim: The width of the vectors.
-        regularization: lambda. Traced.
+        regularization: lambda. By default the mean weight. Traced.
         num_epochs: Steps.
         learning_rate: Constant. Traced.
         optimizer: A function from the learning rate to an optax optimizer.
@@ -56,11 +57,11 @@ def graph_factorization(
         checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
     require_room(lambda d: d * (9 * graph.num_nodes + graph.capacity / 8), "`dim`", dim, "Training")
-    matrix, start = _started(key, graph, dim)
+    data, start, unit = _started(key, graph, regularization, dim)
     fit = training.fit_model(
         key,
         _loss,
-        (matrix, regularization),
+        data,
         start,
         num_epochs=num_epochs,
         learning_rate=learning_rate,
@@ -68,20 +69,28 @@ def graph_factorization(
         progress=progress,
         checkpoint=checkpoint,
     )
-    return _finished(fit)
+    return _finished(fit, unit)
 
 
 @jax.jit
-def _finished(fit: training.Fit) -> Embedding:
+def _finished(fit: training.Fit, unit: Array) -> Embedding:
     vectors = at_usual_length(fit.parameters)
-    context = vectors * jnp.sum(fit.parameters**2) * safe_power(jnp.sum(vectors**2), -1)
+    context = vectors * unit * jnp.sum(fit.parameters**2) * safe_power(jnp.sum(vectors**2), -1)
     return Embedding(vectors, Ids(range(len(vectors))), context, fit.status, fit.losses)
 
 
 @functools.partial(jax.jit, static_argnames="dim")
-def _started(key: Array, graph: Graph, dim: int) -> tuple[Sparse, Array]:
+def _started(key: Array, graph: Graph, regularization: Any, dim: int) -> tuple[Any, Array, Array]:
+    """The problem in units of the mean weight, so that one rate suits all graphs."""
+    graph = as_undirected(graph)
+    unit = mean_weight(graph)
+    penalty = 1.0 if regularization is None else regularization * safe_power(unit, -1)
     start = _SPREAD * Stream.of(key).noise((graph.num_nodes, dim))
-    return Sparse.of(as_undirected(graph)), start * (graph.total_degrees > 0)[:, None]
+    return (
+        (Sparse.of(at_mean_weight_one(graph)), penalty),
+        start * (graph.degrees > 0)[:, None],
+        unit,
+    )
 
 
 def _loss(data: tuple[Sparse, Any], vectors: Array, key: Array, rows: Array) -> Array:

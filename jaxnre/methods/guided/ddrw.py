@@ -40,9 +40,9 @@ def ddrw(
     """Train DeepWalk's vectors together with a one-vs-rest SVM on them (after Li et al., 2016).
 
     After each round of walks, the SVM is fitted and the labelled vectors take a step down its
-    squared hinge loss. `memberships` holds the last SVM's scores. The paper's equations were not
-    available, so this schedule is our reconstruction. The settings not listed here are those of
-    `deepwalk`.
+    squared hinge loss. `memberships` holds the sigmoids of the last SVM's scores. The paper's
+    equations were not available, so this schedule is our reconstruction. The settings not listed
+    here are those of `deepwalk`.
 
     Args:
         labels: As in `Dataset.labels`, or by id. A node may have several.
@@ -99,4 +99,4 @@ class Margins:
         weights, status = self.classifier(fitted.vectors)
         scores = dot(with_intercept(fitted.vectors), weights)
         status = jnp.where(fitted.status == 0, status, fitted.status)
-        return dataclasses.replace(fitted, memberships=scores, status=status)
+        return dataclasses.replace(fitted, memberships=jax.nn.sigmoid(scores), status=status)

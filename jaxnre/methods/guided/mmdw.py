@@ -25,7 +25,7 @@ def _one_class_each(arguments: dict[str, Any]) -> dict[str, Any]:
     return {}
 
 
-@method(needs=("labels",), prepare=_one_class_each)
+@method(undirected=True, needs=("labels",), prepare=_one_class_each)
 def mmdw(
     key: Array,
     graph: Graph,
@@ -42,14 +42,14 @@ def mmdw(
 
     Each round fits a Crammer-Singer SVM, moves its support vectors towards their own side, and
     then minimises `|M - X Y^T|^2 + lambda / 2 (|X|^2 + |Y|^2)` for Y and for X, where
-    `M = (P + P^2) / 2`. `memberships` holds the SVM's scores.
+    `M = (P + P^2) / 2`. `memberships` holds the sigmoids of the SVM's scores.
 
     Differs from the authors' code: the factors start from an SVD and their steps are exact, a move
     is measured against the typical row, and rows have length 1 for the SVM and 2 in the result.
 
     Args:
         key: Starts the solver.
-        graph: Any graph.
+        graph: Undirected, or taken as A + A^T.
         labels: One class a node at most, as in `Dataset.labels` or by id.
         train: The rows whose labels may be used, or a mask of them. By default all.
         dim: The width of the vectors.
@@ -58,10 +58,10 @@ def mmdw(
         regularization: lambda. Traced.
         num_rounds: The number of moves. Traced.
     """
-    matrix = proximity.mean_power(proximity.transition(graph), 2)
+    matrix = proximity.mean_power(proximity.undirected_step(graph), 2)
     found, truth = linalg.subspace_svd(key, matrix, dim), take(labels, train)
     start = found.left * safe_power(found.values - regularization / 2, 0.5)
-    start *= (graph.degrees > 0)[:, None]
+    start *= (graph.total_degrees > 0)[:, None]
 
     def best_partner(matrix: linalg.Operator, factor: Array) -> Array:
         return ridge(dot(factor.T, factor), matrix @ factor, regularization / 2)
@@ -74,7 +74,9 @@ def mmdw(
 
     vectors = normalize(lax.fori_loop(0, num_rounds, guide, start), cutoff=1e-5)
     scores = dot(vectors, crammer_singer(take(vectors, train), truth, svm_c)[1])
-    return Embedding(USUAL_LENGTH * vectors, graph.ids, status=found.status, memberships=scores)
+    return Embedding(
+        USUAL_LENGTH * vectors, graph.ids, status=found.status, memberships=jax.nn.sigmoid(scores)
+    )
 
 
 @jax.jit

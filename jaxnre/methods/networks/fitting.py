@@ -16,6 +16,7 @@ from jaxnre.base.errors import Status
 from jaxnre.base.memory import require_room
 from jaxnre.base.tracing import look_up, pytree, static, take
 from jaxnre.graph import Embedding, Graph, Ids
+from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.linalg import Sparse
 from jaxnre.nn.networks import Network
 from jaxnre.proximity.attributes import Scaling, features_of, unit_rows
@@ -63,12 +64,12 @@ class Classification:
 
 
 def network_inputs(network: Network, graph: Graph, scaling: Scaling) -> GraphsTuple:
-    """The arcs, and the features after scaling. Sparse rows then get the network's norm."""
+    """The arcs at mean weight 1, and the scaled features. Sparse rows get the network's norm."""
     matrix = scaling.applied(features_of(graph))
     nodes: Any = (
         unit_rows(matrix, network.row_norm) if isinstance(matrix, Sparse) else matrix.matrix
     )
-    return nn.tiled(graph)._replace(nodes=nodes)
+    return nn.tiled(at_mean_weight_one(graph))._replace(nodes=nodes)
 
 
 @functools.partial(jax.jit, static_argnames="network")
@@ -92,8 +93,9 @@ def chances(logits: Array, multi_label: Array) -> Array:
 def finished(task: Classification, fit: training.Fit) -> Embedding:
     """The vectors and the classes, with all that `infer` needs."""
     vectors, logits = task.forward(fit.parameters)
-    scaling = {name: x for name, x in task.scaling._asdict().items() if x is not None}
+    scaling = task.scaling._asdict()
     kept = {"network": fit.parameters, "scaling": scaling, "multi_label": task.multi_label}
+    kept["sparse"] = isinstance(task.graph.nodes, Sparse)
     return Embedding(
         vectors,
         Ids(range(len(vectors))),

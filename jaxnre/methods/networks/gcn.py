@@ -41,7 +41,8 @@ def gcn(
 
     Args:
         key: Decides the starting weights and the dropout.
-        graph: With features. A node hears from the nodes that point to it.
+        graph: With features. A node hears from the nodes that point to it, by weights that are
+            rescaled to a mean of 1, which is that of its own.
         labels: As in `Dataset.labels`, or by id.
         train: The rows whose labels are learnt, or a mask of them. By default all that have one
             and are not for validation.

@@ -33,8 +33,8 @@ def infer(graph: Graph, fitted: Embedding) -> Embedding:
     Signature(infer).bind(graph, fitted)
     if getattr(fitted, "method", "") not in _NETWORKS or not fitted.check().parameters:
         raise InputError(
-            f"`infer` takes a result of {', '.join(_NETWORKS)}, saved as .npz if at all. For the "
-            "vectors of other methods, use `extend`."
+            f"`infer` takes a result of {', '.join(_NETWORKS)}, with its weights, which text "
+            "files and `align` drop. For other vectors, use `extend`."
         )
     kept: Any = traverse_util.unflatten_dict(fitted.parameters, sep="/")  # type: ignore[no-untyped-call]
     scaling, features = Scaling(**kept["scaling"]), features_of(graph)
@@ -43,8 +43,8 @@ def infer(graph: Graph, fitted: Embedding) -> Embedding:
             f"The network was fitted on features of shape {('nodes', *scaling.scale.shape)}, and "
             f"these have {features.shape}. Give one network, and the same columns."
         )
-    if isinstance(features, SparseFeatures) != (scaling.shift is None):  # take them as it did
-        features = SparseFeatures.of(features) if scaling.shift is None else np.asarray(features)  # type: ignore[assignment]
+    if isinstance(features, SparseFeatures) != kept["sparse"]:  # take them as it did
+        features = SparseFeatures.of(features) if kept["sparse"] else np.asarray(features)  # type: ignore[assignment]
     kind, taught = _NETWORKS[fitted.method], kept.get("taught", ())
     settings = fitted.settings | {"num_classes": len(taught)}
     network = kind(**{k: v for k, v in settings.items() if k in kind.__dataclass_fields__})
@@ -59,7 +59,7 @@ def infer(graph: Graph, fitted: Embedding) -> Embedding:
         fingerprint=graph.fingerprint * (graph.fingerprint == fitted.fingerprint),
         labels_seen=fitted.labels_seen_among(graph.ids),
     )
-    return Supervision({}, classes=fitted.classes, taught=taught).named(result)
+    return Supervision({}, None, fitted.classes, taught, fitted.multi_label).named(result)
 
 
 @functools.partial(jax.jit, static_argnames="network")
