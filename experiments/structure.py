@@ -111,14 +111,14 @@ def matching() -> None:
     copy = nre.from_scipy(edges, (words * (rng.random(words.shape) < 0.2))[order], ids=order)
     known = {node: node for node in order[: graph.num_nodes // 5].tolist()}
     header("Method", "Prior from the words", "20% of the matches known, on the others")
-    for title, settings in {
-        "MOANA, 3 levels (the default here)": {},
-        "MOANA, 5 levels": {"num_levels": 5},
-        "The exact solution": {"num_levels": 0},
-        "The prior alone": {"consistency": 1e-30},
+    for title, (pair, levels) in {
+        "MOANA, by default exact at this size": ((graph, copy), None),
+        "MOANA, 2 levels": ((graph, copy), 2),
+        "MOANA, 5 levels": ((graph, copy), 5),
+        "The prior alone": ([x.with_weights(0 * x.weights) for x in (graph, copy)], 5),
     }.items():
         by_words, by_known = (
-            nre.moana(KEY, graph, copy, prior=x, **settings) for x in (None, known)
+            nre.moana(KEY, *pair, prior=x, num_levels=levels) for x in (None, known)
         )
         hits = (
             [a == b for a, b in found.pairs().items() if a not in given]

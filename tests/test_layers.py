@@ -62,7 +62,7 @@ def test_measurements_among_counts_are_neither_dropped_nor_overwhelming():
     assert np.corrcoef(found[:, 0], ages)[0, 1] > 0.999
     assert abs(found[:, 0].mean()) < 1e-3
     assert np.abs(found[:, :2]).max(axis=0).min() / found[0, 2] > 0.2
-    assert np.abs(found).max() / found[0, 2] < 10
+    assert np.abs(found).max() / found[0, 2] < 40
     constant = proximity.feature_matrix(graph.with_features(np.ones((40, 1))))
     np.testing.assert_array_equal(constant.dense(), 1)
 

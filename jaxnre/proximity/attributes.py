@@ -16,7 +16,7 @@ from jaxnre.linalg.operators import over_panels
 Likeness = Literal["cosine", "agreement"]
 
 _ROUNDING, _CONSTANT = 1e-6, 1e-4
-_FULL, _LEEWAY = 0.9, 4.0
+_FULL, _LEEWAY = 0.9, 16.0
 
 
 class Scaling(NamedTuple):
@@ -30,8 +30,8 @@ class Scaling(NamedTuple):
         """Dense columns get mean 0 and variance 1. If none varies, they stay as they are.
 
         Sparse columns are counts, and stay, but for two kinds of measurement among them. One that
-        nearly all nodes have is standardised to the typical entry's size, and one whose entries are
-        far from that size is brought near it.
+        nearly all nodes have is standardised, and one whose entries are far from the typical size
+        is brought near it.
         """
         if not isinstance(features, SparseFeatures):
             varies = features.max(axis=0) > features.min(axis=0)
@@ -50,7 +50,10 @@ class Scaling(NamedTuple):
         typical = jnp.exp(
             jnp.log(jnp.where(counted, sizes, 1)).sum() / jnp.maximum(counted.sum(), 1)
         )
-        wanted = jnp.where(full, typical, jnp.clip(sizes, typical / _LEEWAY, typical * _LEEWAY))
+        share = jnp.sum(_counts(features) * full) / len(values)  # small if they are stop words
+        wanted = jnp.where(
+            full, typical * share**0.5, jnp.clip(sizes, typical / _LEEWAY, typical * _LEEWAY)
+        )
         return cls(wanted * safe_power(sizes, -1), shift)
 
     def applied(self, features: Features) -> Sparse | Dense:

@@ -21,7 +21,7 @@ from jaxnre.proximity.rotations import Multiresolution
 
 Depth = Annotated[int, whole_number(0, static=True)]
 
-_CORE = 512
+_CORE = 4096
 
 
 @pytree
@@ -73,7 +73,7 @@ def moana(
             the second's. By default the cosine of the features if both have some, or else the
             ratio of the smaller degree to the larger.
         consistency: The paper's alpha. Traced.
-        num_levels: Each halves the nodes. With 0, S is exact. By default, until at most 512 remain.
+        num_levels: Each halves the nodes. With 0, S is exact. By default, down to 4,096 or fewer.
     """
     Signature(moana).bind(key, first, second, consistency=consistency, num_levels=num_levels)
     shape = second.num_nodes, first.num_nodes

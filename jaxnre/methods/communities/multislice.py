@@ -141,8 +141,14 @@ def _louvain(key: Array, stack: Stack) -> tuple[Array, Array, Array]:
             turn + 1,
         )
 
-    start: tuple[Array, ...] = nodes, nodes, jnp.float32(-jnp.inf), jnp.int32(0), jnp.int32(0)
-    labels = lax.while_loop(lambda state: state[3] < _PASSES, level, start)[1]
+    def search(groups: Array) -> Array:
+        start: tuple[Array, ...] = groups, nodes, jnp.float32(-jnp.inf), jnp.int32(0), jnp.int32(0)
+        return lax.while_loop(lambda state: state[3] < _PASSES, level, start)[1]
+
+    # From single copies, communities form within slices and link up badly, so whole nodes try too.
+    count = stack.strengths.shape[1]
+    found = lax.map(search, jnp.stack([nodes, nodes % (len(nodes) // count)][:count]))
+    labels = found[lax.map(stack.modularity, found).argmax()]
     used = jnp.zeros_like(nodes).at[labels].set(1)
     quality = stack.modularity(labels)
     numbers = take(jnp.cumsum(used, dtype=jnp.int32) - 1, labels)

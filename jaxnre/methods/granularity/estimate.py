@@ -57,9 +57,9 @@ def estimate_seconds(
         finest = estimate_seconds(given["base"], key, graph, dim=given["dim"])
         return Estimate(finest.running * sum(sizes) / sizes[0], finest.compiling * len(sizes))
     settings.pop("checkpoint", None)
-    (cold,), _ = _rounds(1, function, key, graph, settings)
-    (first, second), total = _rounds(2, function, key, graph, settings)
-    return Estimate(first + (second - first) * (total - 1), max(cold - first, 0))
+    (cold,), _, _ = _rounds(1, function, key, graph, settings)
+    (first, second), between, total = _rounds(2, function, key, graph, settings)
+    return Estimate(first + (second - first) / between * (total - 1), max(cold - first, 0))
 
 
 def _counted(graph: Graph, settings: dict[str, Any]) -> Estimate:
@@ -70,16 +70,17 @@ def _counted(graph: Graph, settings: dict[str, Any]) -> Estimate:
 
 def _rounds(
     count: int, method: Callable[..., Embedding], key: Array, graph: Graph, settings: dict[str, Any]
-) -> tuple[list[float], int]:
-    """When the first rounds of a run end, and how many there are in all."""
-    began, ends, totals = time.perf_counter(), [], [1]
+) -> tuple[list[float], int, int]:
+    """When a run first reports, the rounds between the last two reports, and the rounds in all."""
+    began, ends, reports = time.perf_counter(), [], [(-1, 1), (0, 1)]
 
     def note(done: int, total: int) -> None:
         ends.append(time.perf_counter() - began)
-        totals.append(total)
+        reports.append((done, total))
         if len(ends) == count:
             raise _Enough
 
     with contextlib.suppress(_Enough):
         method(key, graph, **settings | {"progress": note})
-    return ends + [time.perf_counter() - began] * (count - len(ends)), totals[-1]
+    (before, _), (done, total) = reports[-2:]
+    return ends + [time.perf_counter() - began] * (count - len(ends)), done - before, total
