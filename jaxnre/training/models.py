@@ -8,9 +8,11 @@ import jax
 import jax.numpy as jnp
 import optax
 from jax import Array, lax
+from jax.custom_batching import sequential_vmap
 
 from jaxnre.base.bits import Stream
 from jaxnre.base.errors import Status
+from jaxnre.base.platforms import platform
 from jaxnre.base.settings import Order, Positive, Size, Static
 from jaxnre.base.tracing import ceil_div, is_concrete, pytree, static
 from jaxnre.graph.compiled import checked
@@ -118,6 +120,12 @@ def _until(trainer: ModelTrainer, state: ModelState, end: int) -> ModelState:
     return lax.while_loop(lambda s: s.round < end, trainer.step, state)
 
 
+@jax.jit
+def _all_epochs(trainer: ModelTrainer, state: ModelState) -> ModelState:
+    run = sequential_vmap(_until) if platform().members_in_turn else _until
+    return run(trainer, state, trainer.num_epochs)
+
+
 @checked
 def fit_model(
     key: Array,
@@ -168,7 +176,7 @@ def fit_model(
     trainer = ModelTrainer(data, learning_rate, patience, loss, validate, optimizer, *sizes)
     with resumed(checkpoint, arguments, trainer.init(key, parameters)) as (state, keep):
         if not is_concrete((state, trainer)):
-            return trainer.result(_until(trainer, state, num_epochs))
+            return trainer.result(_all_epochs(trainer, state))
         chunk, done = 1, int(state.round)
         while done < num_epochs:
             began = time.monotonic()
