@@ -256,7 +256,7 @@ JOBS = {
     },
     **{
         f"{name}_{dataset}": network(dataset, name, num_epochs)
-        for dataset, budgets in {"cora": (200, 200, 100), "flickr_attr": (200, 200, 20)}.items()
+        for dataset, budgets in {"cora": (200, 200, 100), "flickr_attr": (100, 100, 10)}.items()
         for name, num_epochs in zip(("gcn", "gat", "graphsage"), budgets, strict=True)
     },
     "graphsage_cora_200": network("cora", "graphsage", 200),

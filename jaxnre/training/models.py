@@ -122,8 +122,8 @@ def _until(trainer: ModelTrainer, state: ModelState, end: int) -> ModelState:
 
 @jax.jit
 def _all_epochs(trainer: ModelTrainer, state: ModelState) -> ModelState:
-    run = sequential_vmap(_until) if platform().members_in_turn else _until
-    return run(trainer, state, trainer.num_epochs)
+    together = optax.tree.size(state.parameters) <= platform().swept_parameters
+    return (_until if together else sequential_vmap(_until))(trainer, state, trainer.num_epochs)
 
 
 @checked
