@@ -9,6 +9,24 @@ from jaxnre.base.platforms import PLATFORMS
 
 matplotlib.use("agg")
 
+SMALL_GRAPHS_ONLY = {
+    f"test_{name}"
+    for name in (
+        "contract",
+        "collections",
+        "layers",
+        "static_methods",
+        "checkpoints",
+        "cli",
+        "coarsening",
+        "growth",
+        "graph",
+        "groups",
+        "proximity",
+        "sweeps",
+    )
+}
+
 
 @pytest.fixture
 def compilations():
@@ -62,6 +80,8 @@ def published():
 
 
 @pytest.fixture(autouse=True, scope="module")
-def _release_compiled_code():
+def _compiled_code(request):
+    """On small graphs compiling is nearly all the time, so it skips LLVM's optimisations."""
+    jax.config.update("jax_disable_most_optimizations", request.path.stem in SMALL_GRAPHS_ONLY)
     yield
     jax.clear_caches()  # each kernel holds memory maps, of which a process has a limited number

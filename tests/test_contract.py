@@ -49,9 +49,7 @@ ROLES = nre.proximity.role_features(nre.graphlet_degrees(GRAPH))  # prepared for
 
 @pytest.fixture(scope="module", params=slow_but(METHODS, *QUICK))
 def name(request):
-    jax.config.update("jax_disable_most_optimizations", True)  # compiling is nearly all the time
     yield request.param
-    jax.config.update("jax_disable_most_optimizations", False)
     jax.clear_caches()
 
 
