@@ -201,10 +201,6 @@ class Sparse(Operator):
         """`function(left[i] * A[i, j] * right[j])`, for a function that keeps 0 at 0."""
         return self.reweighted(lambda i, j, x: function(x * (take(left, i) * take(right, j))))
 
-    def dots(self, left: Array, right: Array) -> Array:
-        """`left[i] . right[j]` for each entry (i, j), in the shape of `tiles.weights`."""
-        return _dots(self.tiles, left, right)
-
     def row_sums(self) -> Array:
         """The sum of each row, by head if there are heads."""
         return sum_by(self.tiles.rows, _summed(self.tiles.weights), self.size[0])

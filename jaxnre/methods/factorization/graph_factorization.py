@@ -15,7 +15,7 @@ from jaxnre.base.settings import NotNegative, Positive, Size
 from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph, Ids, as_undirected
 from jaxnre.graph.edges import at_mean_weight_one, mean_weight
-from jaxnre.linalg import Sparse
+from jaxnre.linalg import Sparse, pair_dots
 from jaxnre.methods.decorator import method
 from jaxnre.methods.scales import at_usual_length
 from jaxnre.training import Folder, Optimizer, Progress
@@ -96,8 +96,9 @@ def _started(key: Array, graph: Graph, regularization: Any, dim: int) -> tuple[A
 def _loss(data: tuple[Sparse, Any], vectors: Array, key: Array, rows: Array) -> Array:
     """Per node. The edges' gradient is one sparse product, so it is put in by hand."""
     (matrix, regularization), fixed = data, lax.stop_gradient(vectors)
-    weights = matrix.tiles.weights
-    errors = jnp.where(weights > 0, matrix.dots(fixed, fixed) - weights, 0)
+    sources, targets, weights = matrix.tiles
+    dots = pair_dots(fixed, fixed, sources.repeat(targets.shape[1]), targets.ravel())
+    errors = jnp.where(weights > 0, dots.reshape(weights.shape) - weights, 0)
     slopes = Sparse(matrix.tiles._replace(weights=errors), None, matrix.shape) @ fixed
     edges = jnp.sum(errors**2) / 4 + jnp.sum((vectors - fixed) * slopes)
     return (edges + regularization / 2 * jnp.sum(vectors**2)) / len(vectors)
