@@ -66,11 +66,13 @@ def read(path: Path, options: argparse.Namespace, *, quietly: bool = False) -> G
 
 def _features(graph: Graph, options: argparse.Namespace) -> Any:
     """Those of `--features`. The names of their columns go to `options.feature_names`."""
+    from jaxnre.io.feature_tables import MATRIX_FORMATS
+
     path, given = options.features, vars(options)
     columns, encoding = options.feature_columns, given.get("encoding", "utf-8-sig")
     settings = columns, options.missing_features, given.get("id_column"), None, None, encoding
     matrix, options.feature_names = named_features(path, graph, *settings)
-    is_table = format_of(path) not in (".mat", ".npz", ".npy")
+    is_table = format_of(path) not in MATRIX_FORMATS
     label_files = filter(None, map(given.get, ("labels", "validation", "classes")))
     shared = is_table and not columns and any(x.exists() and path.samefile(x) for x in label_files)
     if shared or given.get("label_column") in options.feature_names:

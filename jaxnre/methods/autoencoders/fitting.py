@@ -19,6 +19,12 @@ from jaxnre.linalg import Picked
 from jaxnre.sampling import ArcTable
 
 
+def over_largest(values: Array, groups: Array, num_groups: int) -> Array:
+    """Each value, which is not negative, over the largest of its group."""
+    largest = jnp.zeros(num_groups, jnp.float32).at[groups].max(values)
+    return values * take(safe_power(largest, -1), groups)
+
+
 @pytree
 class View:
     """A row for each node, with entries from 0 to 1 if they are to be reconstructed."""
@@ -29,9 +35,7 @@ class View:
     @classmethod
     def of(cls, graph: Graph) -> "View":
         """The rows of the adjacency matrix, each divided by its largest weight."""
-        sources, weights = graph.sources, graph.weights
-        largest = jnp.zeros(graph.num_nodes, jnp.float32).at[sources].max(weights)
-        values = weights * take(safe_power(largest, -1), sources)
+        values = over_largest(graph.weights, graph.sources, graph.num_nodes)
         return cls(Compressed(graph.offsets, graph.targets, values), graph.num_nodes)
 
     def __getitem__(self, rows: Array) -> Picked | Array:

@@ -11,9 +11,8 @@ from jax import Array
 from jaxnre import linalg, nn, proximity
 from jaxnre.base.memory import require_room
 from jaxnre.base.settings import NotNegative, Order, Positive, Share, Size
-from jaxnre.base.tracing import safe_power, take
 from jaxnre.graph import Embedding, Graph, SparseFeatures, as_undirected, compiled
-from jaxnre.methods.autoencoders.fitting import View, fit_autoencoder
+from jaxnre.methods.autoencoders.fitting import View, fit_autoencoder, over_largest
 from jaxnre.methods.decorator import method
 from jaxnre.methods.factorization.embed import usual_cells
 from jaxnre.methods.scales import join_scales, part_of, share_width
@@ -137,8 +136,7 @@ def _feature_rows(graph: Graph) -> View:
     if not isinstance(features, SparseFeatures):
         return View(jax.nn.sigmoid(proximity.feature_matrix(graph).dense()), features.shape[1])
     (_, columns, values), width = features.rows, features.shape[1]
-    largest = jnp.zeros(width, jnp.float32).at[columns].max(jnp.abs(values))
-    values = jnp.abs(values) * take(safe_power(largest, -1), columns)
+    values = over_largest(jnp.abs(values), columns, width)
     return View(features.rows._replace(values=values), width)
 
 

@@ -1,5 +1,6 @@
 """Training a network on labels, and turning it into a result."""
 
+import dataclasses
 import functools
 from typing import Any
 
@@ -69,18 +70,30 @@ def network_inputs(network: Network, graph: Graph, scaling: Scaling) -> GraphsTu
     nodes: Any = (
         unit_rows(matrix, network.row_norm) if isinstance(matrix, Sparse) else matrix.matrix
     )
-    return nn.tiled(at_mean_weight_one(graph))._replace(nodes=nodes)
+    return nn.tiled(dataclasses.replace(at_mean_weight_one(graph), features=nodes))
 
 
 @functools.partial(jax.jit, static_argnames="network")
-def started(key: Array, network: Network, graph: Graph, *rest: Any) -> tuple[Classification, Any]:
-    """A network's task and its parameters. `rest` is the task's fields from `labels` on."""
+def started(
+    key: Array,
+    network: Network,
+    graph: Graph,
+    labels: Array,
+    train: Any,
+    validation: Array | None,
+    dropout: Any,
+    weight_decay: Any,
+) -> tuple[Classification, Any]:
+    """A network's task, and its starting parameters."""
     n, width = features_of(graph).shape
     heads = getattr(network, "num_heads", 0) * (graph.capacity + 8 * n)
     require_room(lambda d: 12 * (n + width) * d + 8 * heads, "`dim`", network.dim, "The network")
     scaling = Scaling.of(features_of(graph))
     inputs = network_inputs(network, graph, scaling)
-    task = Classification(inputs, scaling, jnp.any(rest[0].sum(axis=1) > 1), *rest, network)  # type: ignore[call-arg]
+    multi_label = jnp.any(labels.sum(axis=1) > 1)
+    task = Classification(
+        inputs, scaling, multi_label, labels, train, validation, dropout, weight_decay, network
+    )
     return task, network.init(quick_key(key), inputs)["params"]
 
 
