@@ -88,3 +88,12 @@ def test_the_constraints_are_the_best_pairs_of_the_mixed_likeness():
     likeness = 0.3 * cosines(adjacency) + 0.7 * cosines(standard)
     best = likeness >= np.sort(likeness)[:, [-2]]
     np.testing.assert_array_equal(dense(ties), best | best.T)
+
+
+@pytest.mark.slow
+def test_a_failed_preprocessing_is_not_silent(monkeypatch):
+    solve = proximity.cell_factors
+    failed = jnp.int32(nre.Status.NOT_CONVERGED)
+    monkeypatch.setattr(proximity, "cell_factors", lambda *given: (solve(*given)[0], failed))
+    with pytest.raises(nre.ComputationError, match="did not converge"):
+        score()

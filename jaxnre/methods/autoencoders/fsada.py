@@ -80,11 +80,14 @@ def fsada(
     )
     balance = {"both": balance, "structure": 1.0, "attributes": 0.0}[views]
     links, likes, ties = _graphs(graph, num_neighbours, num_constraints, balance)
+    statuses: list[Array] = []
 
     def input_of(own: Graph, averaged_over: Graph | None) -> View:
         if preprocessing != "walks":
             return _rows(own)
-        return View(_walk_factors(key, own, hidden_dim, window, averaged_over), hidden_dim)
+        factors, status = _walk_factors(key, own, hidden_dim, window)
+        statuses.append(status)
+        return View(_rescaled(factors, averaged_over), hidden_dim)
 
     parts: list[tuple[View, View, Any]] = []
     if views != "attributes":
@@ -113,7 +116,8 @@ def fsada(
                 **part_of(progress, checkpoint, k, len(groups)),
             )
         )
-    return join_scales(scales) if len(scales) > 1 else scales[0]
+    fitted = join_scales(scales) if len(scales) > 1 else scales[0]
+    return dataclasses.replace(fitted, status=jnp.stack([fitted.status, *statuses]).max())
 
 
 @compiled
@@ -144,11 +148,10 @@ def _num_cells(graph: Graph, width: int) -> int:
     return min(usual_cells(graph.num_nodes, width), graph.num_nodes)
 
 
-def _walk_factors(key: Array, graph: Graph, width: int, window: Any, other: Graph | None) -> Array:
+def _walk_factors(key: Array, graph: Graph, width: int, window: Any) -> tuple[Array, Array]:
     count, step = _num_cells(graph, width), proximity.undirected_step(graph)
     cells = proximity.cells(key, graph, count, step)
-    factors, _ = proximity.cell_factors(key, graph, step, cells, count, width, window)
-    return _rescaled(factors, other)
+    return proximity.cell_factors(key, graph, step, cells, count, width, window)
 
 
 @jax.jit
