@@ -9,6 +9,7 @@ from jaxnre.base.platforms import PLATFORMS
 
 matplotlib.use("agg")
 
+# Not for files that compare bits with those of another process, which does optimise.
 SMALL_GRAPHS_ONLY = {
     f"test_{name}"
     for name in (
@@ -16,7 +17,6 @@ SMALL_GRAPHS_ONLY = {
         "collections",
         "layers",
         "static_methods",
-        "checkpoints",
         "cli",
         "coarsening",
         "growth",
