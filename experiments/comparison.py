@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 import jaxnre as nre
-from experiments.report import KEY, header, row
+from experiments.report import KEY, OWN_DATA, header, row
 from jaxnre import evaluate
 from jaxnre.methods import METHODS, Entry
 
@@ -50,6 +50,8 @@ def comparison() -> None:
     split = evaluate.split_edges(KEY, blogs.graph)
     header("Method", "Cora", "Citeseer", "Cold s", "Warm s", "Link AUC", "Cold s")
     for name, entry in METHODS.items():
+        if entry.family in OWN_DATA:
+            continue
         jax.clear_caches()
         times = [timed(entry, *cora)[1] for _ in range(2)]
         links: Any = "", ""

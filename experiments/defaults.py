@@ -12,7 +12,7 @@ from scipy.stats import rankdata
 
 import jaxnre as nre
 from experiments.contest import Contender, contend
-from experiments.report import HELD_OUT, KEY, KEYS, header, micro_f1, row
+from experiments.report import HELD_OUT, KEY, KEYS, OWN_DATA, header, micro_f1, row
 from jaxnre.methods import METHODS
 
 _IN_COMPARISON = (
@@ -26,7 +26,8 @@ _IN_COMPARISON = (
 PLAIN = [
     name
     for name, entry in METHODS.items()
-    if entry.takes == "graph" and not entry.needs and name not in _IN_COMPARISON
+    if entry.takes == "graph" and not entry.needs
+    if name not in _IN_COMPARISON and entry.family not in OWN_DATA
 ]
 
 

@@ -19,7 +19,7 @@ import scipy.sparse.linalg
 
 import jaxnre as nre
 from experiments.contest import Contender, contend
-from experiments.report import KEY, header, row
+from experiments.report import KEY, OWN_DATA, header, row
 from experiments.scale import score_of_sample
 from jaxnre.methods import METHODS
 
@@ -63,6 +63,8 @@ def methods() -> Iterator[Check]:
     start = nre.embed(KEY, graph, dim=16)
     graph = graph.with_features(start.vectors)
     for name, entry in METHODS.items():
+        if entry.family in OWN_DATA:
+            continue
         arguments = (KEY, graph) if entry.takes == "graph" else (graph, start)
         settings = {"dim": 24} if entry.takes == "graph" else {}
         if "labels" in entry.needs:

@@ -13,6 +13,8 @@ KEY = KEYS[0]
 # The plain labelled sets, in halves. No rule or default is chosen on the second.
 TUNING = "blogcatalog", "citeseer", "email_eu_core", "wikipedia_pos", "dblp_authors"
 HELD_OUT = "cora", "wiki", "ppi", "github", "deezer_hu"
+# The families that have other data or another task than the classes of a plain or attributed graph.
+OWN_DATA = "text", "topics", "relations", "typed", "cascades", "anomalies"
 
 _LARGE_GAP = 1.5
 
@@ -46,6 +48,12 @@ def spread(runs: Any) -> str:
 def micro_f1(vectors: Any, labels: Any, **protocol: Any) -> float:
     """In percent. By default with 10% of the labels, on the same 10 splits for everyone."""
     return 100 * float(evaluate.node_classification(KEY, vectors, labels, **protocol).micro_f1)
+
+
+def one_split(labels: Any, train_ratio: float) -> tuple[np.ndarray, ...]:
+    """Training and test rows. The training rows of a lower ratio are among those of a higher."""
+    split = evaluate.split_nodes(KEY, labels, train_ratio=train_ratio, num_splits=1)
+    return tuple(np.asarray(rows[0]) for rows in split)
 
 
 def source(text: str) -> None:

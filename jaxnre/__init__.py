@@ -12,6 +12,8 @@ from jaxnre.base.errors import (
 )
 from jaxnre.base.mesh import gathered, sharded
 from jaxnre.graph import (
+    CascadeGraphs,
+    CascadeLog,
     Dataset,
     Embedding,
     Graph,
@@ -19,22 +21,44 @@ from jaxnre.graph import (
     SparseFeatures,
     block_model,
     from_arcs,
+    from_cascade_graphs,
+    from_cascades,
     from_edges,
     from_jraph,
+    from_labelled_edges,
     from_networkx,
+    from_relations,
     from_scipy,
+    from_texts,
     join_labels,
     karate_club,
+    labelled_edges,
+    observe_cascades,
     ring,
     star,
 )
-from jaxnre.io import Checkpoint, load, read_features, read_graph, read_graph_set, read_labels, save
+from jaxnre.io import (
+    Checkpoint,
+    load,
+    read_cascades,
+    read_features,
+    read_graph,
+    read_graph_set,
+    read_labelled_edges,
+    read_labels,
+    read_texts,
+    read_typed_graph,
+    save,
+)
 from jaxnre.methods import DirectionDropped
+from jaxnre.methods.anomalies.anomaly_embedding import anomaly_embedding, anomaly_scores
 from jaxnre.methods.attributes.agc import agc
 from jaxnre.methods.attributes.lane import lane
 from jaxnre.methods.attributes.tadw import tadw
 from jaxnre.methods.autoencoders.fsada import fsada
 from jaxnre.methods.autoencoders.sdne import sdne
+from jaxnre.methods.cascades.cdk import cdk, spread_scores
+from jaxnre.methods.cascades.deepcas import deepcas, predict_growth
 from jaxnre.methods.collections.fmge import fmge
 from jaxnre.methods.collections.moana import moana
 from jaxnre.methods.communities.mnmf import mnmf
@@ -68,13 +92,26 @@ from jaxnre.methods.growth.degree_correction import degree_correction
 from jaxnre.methods.growth.extension import extend
 from jaxnre.methods.guided.ddrw import ddrw
 from jaxnre.methods.guided.mmdw import mmdw
+from jaxnre.methods.inference import infer
 from jaxnre.methods.networks.gat import gat
 from jaxnre.methods.networks.gcn import gcn
 from jaxnre.methods.networks.graphsage import graphsage
-from jaxnre.methods.networks.inference import infer
 from jaxnre.methods.networks.mixhop import mixhop
+from jaxnre.methods.relations.transnet import edge_label_scores, transnet
 from jaxnre.methods.roles.cl_walk import cl_walk
 from jaxnre.methods.roles.spae import spae
+from jaxnre.methods.text.cane import cane, context_vectors
+from jaxnre.methods.text.cene import cene
+from jaxnre.methods.text.tridnr import tridnr
+from jaxnre.methods.topics.link_plsa_lda import link_plsa_lda
+from jaxnre.methods.topics.model import top_words
+from jaxnre.methods.topics.plane import plane
+from jaxnre.methods.topics.rtm import rtm
+from jaxnre.methods.typed.eoe import coupled_scores, eoe
+from jaxnre.methods.typed.hine import hine
+from jaxnre.methods.typed.lshm import lshm
+from jaxnre.methods.typed.pte import EdgesDropped, pte
+from jaxnre.methods.typed.rhine import rhine
 from jaxnre.methods.walks.asymmetric_projections import asymmetric_projections
 from jaxnre.methods.walks.deepwalk import deepwalk
 from jaxnre.methods.walks.line import line
@@ -83,10 +120,13 @@ from jaxnre.methods.walks.walklets import walklets
 from jaxnre.proximity import graphlet_degrees
 
 __all__ = [
+    "CascadeGraphs",
+    "CascadeLog",
     "Checkpoint",
     "ComputationError",
     "Dataset",
     "DirectionDropped",
+    "EdgesDropped",
     "Embedding",
     "Graph",
     "Ids",
@@ -101,15 +141,25 @@ __all__ = [
     "adjacency_svd",
     "agc",
     "align",
+    "anomaly_embedding",
+    "anomaly_scores",
     "arope",
     "asymmetric_projections",
     "block_model",
+    "cane",
+    "cdk",
+    "cene",
     "cl_walk",
+    "context_vectors",
+    "coupled_scores",
     "datasets",
     "ddrw",
+    "deepcas",
     "deepwalk",
     "degree_correction",
+    "edge_label_scores",
     "embed",
+    "eoe",
     "epidemic_communities",
     "epiem",
     "epirep",
@@ -118,10 +168,15 @@ __all__ = [
     "extend",
     "fmge",
     "from_arcs",
+    "from_cascade_graphs",
+    "from_cascades",
     "from_edges",
     "from_jraph",
+    "from_labelled_edges",
     "from_networkx",
+    "from_relations",
     "from_scipy",
+    "from_texts",
     "fsada",
     "gat",
     "gathered",
@@ -132,19 +187,23 @@ __all__ = [
     "grarep",
     "harp",
     "harp_levels",
+    "hine",
     "hope",
     "infer",
     "influence",
     "isomap",
     "join_labels",
     "karate_club",
+    "labelled_edges",
     "lane",
     "laplacian_eigenmaps",
     "learn_arope",
     "learn_neu",
     "linalg",
     "line",
+    "link_plsa_lda",
     "load",
+    "lshm",
     "methods",
     "mixhop",
     "mmdw",
@@ -156,24 +215,38 @@ __all__ = [
     "neu",
     "nn",
     "node2vec",
+    "observe_cascades",
+    "plane",
     "plot",
+    "predict_growth",
     "progressive",
     "proximity",
+    "pte",
+    "read_cascades",
     "read_features",
     "read_graph",
     "read_graph_set",
+    "read_labelled_edges",
     "read_labels",
+    "read_texts",
+    "read_typed_graph",
+    "rhine",
     "ring",
+    "rtm",
     "sampling",
     "save",
     "sdne",
     "sharded",
     "spae",
     "spread_labels",
+    "spread_scores",
     "spreading_rate",
     "star",
     "tadw",
+    "top_words",
     "training",
+    "transnet",
+    "tridnr",
     "vulnerability",
     "walklets",
 ]

@@ -24,6 +24,10 @@ SMALL_GRAPHS_ONLY = {
         "groups",
         "proximity",
         "sweeps",
+        "text",
+        "topics",
+        "typed",
+        "observed",
     )
 }
 

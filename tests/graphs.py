@@ -68,6 +68,15 @@ SMALL = {
 }
 
 
+def texts_for(classes, length=12, seed=0):
+    """Two sentences a node, from 30 words, with a leaning to those of its class."""
+    rng, count = np.random.default_rng(seed), np.max(classes) + 1
+    words = rng.integers(30, size=(len(classes), length))
+    own = words // count * count + np.asarray(classes)[:, None]
+    words = np.char.add("w", np.where(rng.random(words.shape) < 0.6, own, words).astype(str))
+    return [" ".join(x[:3]) + ". " + " ".join(x[3 : length - k % 3]) for k, x in enumerate(words)]
+
+
 def slow_but(names, *quick):
     """Parameters, of which only some run by default."""
     return [pytest.param(name, marks=[] if name in quick else pytest.mark.slow) for name in names]

@@ -10,6 +10,8 @@ import pytest
 
 import jaxnre as nre
 from jaxnre.cli import run
+from jaxnre.cli.predictions import PREDICTIONS
+from jaxnre.cli.settings import default_dim
 from jaxnre.methods import METHODS
 from tests.graphs import KEY
 
@@ -50,7 +52,7 @@ def test_every_setting_is_an_option(name, capsys):
     # The file of labels holds the training labels alone, so `train` needs no option.
     wanted = inspect.signature(METHODS[name].function).parameters.keys()
     options = {x.replace("-", "_") for x in re.findall(r"--([\w-]+)", capsys.readouterr().out)}
-    assert wanted - options <= {"key", "graph", "progress", "train", "hierarchy"}
+    assert wanted - options <= {"key", "graph", "cascades", "progress", "train", "hierarchy"}
 
 
 def test_the_options_of_pecanpy_and_openne_choose_node2vec():
@@ -105,8 +107,22 @@ def test_every_method_runs_with_its_defaults(name):
     Path("features.csv").write_text("id,a,b\n042,1,0\n42,2,1\nKöln,0,3\nx,1,1\n", encoding="utf-8")
     Path("labels.csv").write_text("id,class\n042,a\n42,a\nKöln,b\nx,b\n", encoding="utf-8")
     tables = "--features features.csv --labels labels.csv"
-    assert embed(f"edges.csv -o out.emb --method {name} {tables}") == 0
-    assert nre.load("out.emb").vectors.shape == (4, 128)
+    Path("texts.txt").write_text("042 a b\n42 b c\nKöln c d\nx d a\n", encoding="utf-8")
+    Path("tags.csv").write_text("042,42,a\n42,Köln,b\nKöln,x,a\n", encoding="utf-8")
+    Path("log.csv").write_text("a,042,1\na,42,2\nb,Köln,1\nb,x,9\n", encoding="utf-8")
+    entry = METHODS[name]
+    source = {
+        "text": "edges.csv --texts texts.txt",
+        "topics": "edges.csv --texts texts.txt",
+        "typed": "edges.csv --types labels.csv",
+        "relations": "tags.csv",
+        "cascades": "log.csv" + " --graph edges.csv --horizon 2" * (name == "deepcas"),
+    }.get(entry.family, "edges.csv")
+    tables = "" if entry.family in ("relations", "cascades") else tables
+    predictions = "--predictions found.csv" * (name in PREDICTIONS)
+    assert embed(f"{source} -o out.emb --method {name} {tables} {predictions}") == 0
+    assert nre.load("out.emb").vectors.shape == (4, default_dim(name))
+    assert not predictions or len(Path("found.csv").read_text("utf-8").splitlines()) > 2
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -16,10 +16,10 @@ from jaxnre.base import memory
 from jaxnre.base.settings import Number
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods import METHODS
-from tests.graphs import KEY, SMALL, gram, random_adjacency, slow_but
+from tests.graphs import KEY, SMALL, gram, random_adjacency, slow_but, texts_for
 
 DIM = 12
-QUICK = {"embed", "deepwalk", "gcn", "tadw"}
+QUICK = {"embed", "deepwalk", "gcn", "tadw", "rtm", "rhine"}
 SMALL_BUDGET = {
     "num_walks": 4,
     "walk_length": 12,
@@ -53,10 +53,42 @@ def name(request):
     jax.clear_caches()
 
 
+@functools.cache
+def texts_of(n):
+    return nre.graph.Texts.of(texts_for(np.arange(n) % 2, 12 if n < 10_000 else 5))
+
+
+def cascades_of(graph):
+    """A cascade from each of the first nodes to its neighbours, and one of every node."""
+    rows = np.split(np.asarray(graph.targets), np.asarray(graph.offsets[1:41]))[:-1]
+    lists = [list(graph.ids), *(graph.ids[np.append(k, row)] for k, row in enumerate(rows))]
+    return nre.from_cascades(lists)
+
+
+def data_for(name, graph=GRAPH):
+    """What a method takes, made from a concrete graph. Data that is ready stays as it is."""
+    entry = METHODS[name]
+    if not isinstance(graph, nre.Graph) or isinstance(graph.offsets, jax.core.Tracer):
+        return graph
+    with jax.ensure_compile_time_eval():
+        if entry.takes == "cascades":
+            log = cascades_of(graph)
+            return log if name == "cdk" else nre.observe_cascades(log, graph, 3)
+        if "texts" in entry.needs:
+            return dataclasses.replace(graph, texts=texts_of(graph.num_nodes))
+        if "edge_labels" in entry.needs:
+            ends, names = graph.to_edges()[:2], nre.Ids("abc")
+            labels = nre.graph.EdgeLabels.of(graph, *ends, sum(ends) % 3, names)
+            return dataclasses.replace(graph, edge_labels=labels)
+        return (
+            graph.with_types(np.arange(graph.num_nodes) % 2) if entry.family == "typed" else graph
+        )
+
+
 def run(name, key=KEY, graph=GRAPH, **settings):
-    function = METHODS[name].function
+    function, graph = METHODS[name].function, data_for(name, graph)
     wanted = Signature(function).parameters
-    known = SMALL_BUDGET | {"key": key, "graph": graph, "dim": DIM}
+    known = SMALL_BUDGET | {"key": key, "graph": graph, "cascades": graph, "dim": DIM}
     if METHODS[name].takes == "graph and embedding":
         known_dim = settings.pop("dim", DIM)
         known["embedding"] = jax.random.normal(key, (graph.num_nodes, known_dim))
@@ -107,7 +139,7 @@ def test_a_result_has_the_width_the_ids_and_the_settings(name):
 def test_a_key_decides_the_bits_with_or_without_jit(name):
     plain = run(name).vectors
     np.testing.assert_array_equal(run(name).vectors, plain)
-    jitted = jax.jit(lambda key, graph: run(name, key, graph))(KEY, GRAPH)
+    jitted = jax.jit(lambda key, graph: run(name, key, graph))(KEY, data_for(name))
     assert jitted.ids == IDS
     rounding = 1e-4 * max(gram(plain).max() / 4, 1)
     np.testing.assert_allclose(gram(jitted.vectors), gram(plain), rtol=1e-3, atol=rounding)
@@ -127,7 +159,7 @@ def test_a_sweep_over_keys_and_settings_matches_its_single_runs(name):
 
 def test_new_keys_settings_weights_and_ids_compile_nothing(name, compilations):
     values, key = real_settings(name), jax.random.key(5)
-    other = nre.from_scipy(2 * ADJACENCY, ids=range(100, 130))
+    other = data_for(name, nre.from_scipy(2 * ADJACENCY, ids=range(100, 130)))
     run(name, **{setting: value[0] for setting, value in values.items()})
     compilations.clear()
     embedding = run(name, key, other, **{k: value[1].tolist() for k, value in values.items()})
@@ -158,6 +190,8 @@ def test_it_runs_with_64_bit_types_switched_on(name):
 
 
 def test_weights_are_used(name):
+    if name == "cdk":
+        pytest.skip("it takes no graph")
     squared = nre.from_scipy(ADJACENCY**2, ids=IDS)
     assert not np.allclose(
         gram(run(name, graph=squared).vectors), gram(run(name).vectors), atol=1e-5
@@ -165,6 +199,8 @@ def test_weights_are_used(name):
 
 
 def test_direction_is_used_or_said_to_be_dropped(name):
+    if name == "cdk":
+        pytest.skip("it takes no graph")
     graph = nre.from_scipy(SMALL["directed_with_sink"])
     with warnings.catch_warnings(record=True) as said:
         warnings.simplefilter("always", nre.DirectionDropped)
@@ -186,10 +222,13 @@ def test_a_setting_out_of_range_is_named(name):
 
 def test_failure_is_never_silent(name, tmp_path):
     broken = dataclasses.replace(GRAPH, stored_weights=GRAPH.weights.at[0].set(jnp.nan))
-    failed = jax.jit(lambda graph: run(name, graph=graph))(broken)
+    settings = {}
+    if METHODS[name].takes == "cascades":  # they have no weights to break
+        broken, settings = GRAPH, {"learning_rate": 1e30}
+    failed = jax.jit(lambda graph: run(name, graph=graph, **settings))(data_for(name, broken))
     assert failed.status != nre.Status.OK
     with pytest.raises(nre.ComputationError):
-        run(name, graph=broken)
+        run(name, graph=broken, **settings)
     with pytest.raises(nre.ComputationError):
         failed.save(tmp_path / "failed.npz")
     with pytest.raises(nre.ComputationError):
@@ -203,20 +242,22 @@ def large_ring():
 
 def test_memory_is_linear(name):
     graph = large_ring()
-    program = jax.jit(lambda key, graph: run(name, key, graph)).lower(KEY, graph).compile()
+    data = data_for(name, graph)
+    program = jax.jit(lambda key, graph: run(name, key, graph)).lower(KEY, data).compile()
     assert program.memory_analysis().temp_size_in_bytes < 12_000 * graph.num_nodes
 
 
 def test_a_job_that_cannot_fit_says_what_would(name, monkeypatch):
+    data = data_for(name, nre.ring(60_000))
     monkeypatch.setattr(memory, "available_memory", lambda: 2**30)
     with pytest.raises(nre.TooLargeError, match=r"Lower .* to [\d,]+, which would fit"):
-        jax.eval_shape(lambda key, graph: run(name, key, graph, dim=4096), KEY, nre.ring(60_000))
+        jax.eval_shape(lambda key, graph: run(name, key, graph, dim=4096), KEY, data)
 
 
 @pytest.mark.parametrize(("backend", "target"), [("tpu", "tpu"), ("gpu", "cuda")])
 def test_the_core_exports_for_accelerators_with_their_kernels(name, backend, target, kernels_of):
     kernels_of(backend)
-    graph = nre.block_model(KEY, 1500, mean_degree=50).graph
+    graph = data_for(name, nre.block_model(KEY, 1500, mean_degree=50).graph)
     routes = [{"route": "exact"}, {"route": "sketch", "num_cells": 100}]
     for route in routes if "route" in Signature(METHODS[name].function).parameters else [{}]:
 

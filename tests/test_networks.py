@@ -10,18 +10,21 @@ import jaxnre as nre
 from jaxnre.cli import run
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods import METHODS
-from tests.graphs import KEY, slow_but
+from tests.graphs import KEY, slow_but, texts_for
 
 PLAIN, LABELS = nre.block_model(KEY, 150, num_blocks=3, mixing=0.15)
 RNG = np.random.default_rng(0)
 WORDS = RNG.random((150, 60)) < np.where(np.arange(60) % 3 == LABELS[:, None], 0.12, 0.04)
 GRAPH, TRAIN, TEST = PLAIN.with_features(WORDS), np.arange(30), np.arange(50, 150)
+NO_EDGES = nre.from_edges([], [], num_nodes=150)
 NETWORKS = [name for name, entry in METHODS.items() if entry.family == "networks"]
 TAUGHT = [x for x, entry in METHODS.items() if "labels" in Signature(entry.function).parameters]
 
 
 def fit(name, graph=GRAPH, labels=LABELS, train=TRAIN, **settings):
     function = METHODS[name].function
+    if name in ("tridnr", "pte"):
+        graph = (graph if name == "tridnr" else NO_EDGES).with_texts(texts_for(LABELS))
     budget = {"num_epochs": 300} if name in NETWORKS else {}
     return function(KEY, graph, labels=labels, train=train, dim=16, **budget | settings)
 

@@ -9,7 +9,7 @@ import inspect
 import math
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
 import jax.numpy as jnp
@@ -79,6 +79,18 @@ class Static:
         return value
 
 
+@dataclasses.dataclass(frozen=True)
+class Strings(Static):
+    """One or more strings."""
+
+    def clean(self, name: str, value: Any) -> Any:
+        """The strings as a tuple."""
+        items = tuple(value) if isinstance(value, list | tuple) else (value,)
+        if not items or not all(isinstance(item, str) for item in items):
+            raise InputError(f"`{name}` must be one or more strings, got {value!r}.")
+        return items
+
+
 Rule = Number | Static
 
 
@@ -107,6 +119,7 @@ Horizon = Annotated[ArrayLike, Number("a time of 0 or more", 0, high_included=Tr
 Rates = Annotated[ArrayLike, Number("finite and not negative", 0, per_node=True)]
 Chances = Annotated[ArrayLike, Number("from 0 to 1", 0, 1, high_included=True, per_node=True)]
 Mixture = Annotated[Any, Number("a vector of finite weights, none negative", 0, vector=True)]
+Names = Annotated[Sequence[str], Strings()]
 Coefficients = Annotated[Any, Number("a non-empty vector of finite numbers", vector=True)]
 
 

@@ -30,6 +30,8 @@ def _run(options: argparse.Namespace) -> None:
     embed, key = prepare(options), key_of(options)
     if "labels" in METHODS[options.method].needs:
         raise InputError(f"{options.method} learns from labels. Score it with `jaxnre evaluate`.")
+    if METHODS[options.method].takes == "cascades":
+        raise InputError(f"{options.method} learns from cascades. Give `jaxnre embed` a log.")
     if options.dataset:
         graph, labels = datasets.load(options.dataset)
     else:

@@ -9,16 +9,17 @@ from typing import Any
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.mesh import sharded
+from jaxnre.cli.inputs import add_input_options, has_input, read_input
+from jaxnre.cli.predictions import PREDICTIONS
 from jaxnre.cli.reading import (
     add_feature_options,
     add_label_options,
     add_reader_options,
     protect_inputs,
-    read,
 )
 from jaxnre.cli.running import matched, prepare
 from jaxnre.cli.saving import add_outputs, check_outputs, save_outputs
-from jaxnre.cli.settings import DEFAULT_DIM, Chosen, add_method_options, add_unused_labels
+from jaxnre.cli.settings import Chosen, add_method_options, add_unused_labels, default_dim
 from jaxnre.cli.terminal import say
 from jaxnre.graph import Embedding
 from jaxnre.graph.compiled import Signature
@@ -33,13 +34,14 @@ from jaxnre.methods.growth.alignment import align, shared_ids
 def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
     """Declare the command's options."""
     parser.set_defaults(run=_run)
-    parser.add_argument("edges", type=Path, nargs="?", help="the graph, in any format that is read")
+    parser.add_argument("edges", type=Path, nargs="?", help="the graph, or a log of cascades")
     parser.add_argument("--input", type=Path, metavar="EDGES", help="the same, as an option")
-    add_outputs(parser, predictions=METHODS[method.name].predicts)
+    add_outputs(parser, predictions=method.name in PREDICTIONS)
     add_method_options(parser, method)
     add_unused_labels(parser, method)
     add_label_options(parser)
     add_feature_options(parser)
+    add_input_options(parser, method.name)
     add_reader_options(parser)
     parser.add_argument("--sharded", action="store_true", help="share the work among all devices")
     parser.add_argument(
@@ -66,7 +68,7 @@ def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    if (options.edges is None) == (options.input is None):
+    if (options.edges and options.input) or not has_input(options.edges or options.input, options):
         raise InputError("Name one graph: `jaxnre embed EDGES --output OUT`.")
     output = options.output
     check_outputs(options)
@@ -76,6 +78,12 @@ def _run(options: argparse.Namespace) -> None:
         and "labels" not in options
     ):
         raise InputError("graphsage predicts classes only if it has --labels to learn from.")
+    if (
+        options.align
+        and getattr(options, "predictions", None)
+        and not METHODS[options.method].predicts
+    ):
+        raise InputError("These predictions need the vectors as they are. Leave --align out.")
     protect_inputs(options, but=("embedding", "init"))  # those can be improved in place
     if getattr(options, "checkpoint_every", None) is not None:
         if options.checkpoint is None:
@@ -85,12 +93,14 @@ def _run(options: argparse.Namespace) -> None:
     run = functools.partial(_last_stage, Signature(progressive).clean("seconds", seconds))
     embed = prepare(options, estimate_seconds if estimating else call if seconds is None else run)
     reference = None if options.align is None else load(options.align)
-    graph = read(options.edges or options.input, options)
+    graph = read_input(options.edges or options.input, options, options.method)
     check_outputs(options, graph.ids)
     if reference is not None:  # a wrong one is refused before the run
         reference = matched(reference, graph.ids)
         width = (
-            load(options.embedding).dim if "embedding" in options else options.dim or DEFAULT_DIM
+            load(options.embedding).dim
+            if "embedding" in options
+            else options.dim or default_dim(options.method)
         )
         shared_ids(graph.ids, width, reference)
     with sharded() if options.sharded else contextlib.nullcontext():
@@ -98,7 +108,7 @@ def _run(options: argparse.Namespace) -> None:
     if estimating:
         print(embedding)
         return
-    save_outputs(embedding if reference is None else align(embedding, reference), options)
+    save_outputs(embedding if reference is None else align(embedding, reference), graph, options)
     shown = {"route": " ({})", "stage": " (stage {} of 3)"}
     route = "".join(shown.get(name, "").format(value) for name, value in embedding.static_settings)
     say(

@@ -10,12 +10,12 @@ import jax.numpy as jnp
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import whole_number
+from jaxnre.cli.inputs import add_input_options, has_input, read_input
 from jaxnre.cli.reading import (
     add_feature_options,
     add_label_options,
     add_reader_options,
     labels_at,
-    read,
 )
 from jaxnre.cli.running import key_of, matched, prepare
 from jaxnre.cli.settings import Chosen, add_method_options
@@ -74,6 +74,8 @@ def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
         group.add_argument("--" + name.replace("_", "-"), **form)
     add_method_options(parser, method, labels=False)
     add_feature_options(parser)
+    if METHODS[method.name].takes != "cascades":
+        add_input_options(parser, method.name)
     add_reader_options(parser)
     add_label_options(parser)
 
@@ -93,7 +95,8 @@ def _run(options: argparse.Namespace) -> None:
 
     fit = None if saved else prepare(options)
     embedding = load(options.vectors) if saved else None
-    graph = read(options.edges, options) if options.edges else None
+    named = has_input(options.edges, options)
+    graph = read_input(options.edges, options, options.method) if named else None
     if graph is not None and embedding is not None:
         embedding = matched(embedding, graph.ids).select(graph.ids)
     labels = None
@@ -138,7 +141,9 @@ def _learns(options: argparse.Namespace) -> bool:
 
 
 def _check_inputs(options: argparse.Namespace, task: tasks.TaskName) -> None:
-    if options.vectors is None and options.edges is None:
+    if METHODS[options.method].takes == "cascades":
+        raise InputError("Cascades are scored in Python: see `evaluate.cascade_ranking`.")
+    if options.vectors is None and not has_input(options.edges, options):
         raise InputError("Name saved vectors to score, or a --graph to fit --method on.")
     if task == "classification" and options.classes is None:
         raise InputError("Classification needs --labels.")

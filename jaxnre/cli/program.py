@@ -72,7 +72,9 @@ def _parser(method: Chosen) -> argparse.ArgumentParser:
     embed.configure(command("embed", "Embed the nodes of a graph, and save the vectors."), method)
     evaluate.configure(command("evaluate", "Score saved vectors, or a method on a graph."), method)
     extend.configure(command("extend", "Add vectors for new nodes, and keep the old ones."))
-    infer.configure(command("infer", "Apply a fitted neural network to another graph."))
+    infer.configure(
+        command("infer", "Apply a fitted model to new nodes, texts, edges or cascades.")
+    )
     info.configure(command("info", "Describe a graph or saved vectors, and how it was read."))
     demo.configure(command("demo", "Embed a labelled graph, and score the vectors."), method)
     command("methods", "List the methods.").set_defaults(run=_list_methods)

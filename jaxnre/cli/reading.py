@@ -128,6 +128,8 @@ def labels_at(path: Path, nodes: Graph | Embedding, options: argparse.Namespace)
 def protect_inputs(options: argparse.Namespace, *, but: tuple[str, ...] = ()) -> None:
     """Refuse an output that is one of the files to be read."""
     paths = {k: v for k, v in vars(options).items() if isinstance(v, Path) and os.path.exists(v)}
+    relations = (file for *_, file in getattr(options, "relation", None) or ())
+    paths |= {f"relation {file}": Path(file) for file in relations if os.path.exists(file)}
     for kind in paths.keys() & _OUTPUTS:
         for name in paths.keys() - _OUTPUTS - set(but if kind == "output" else ()):
             if paths[kind].samefile(paths[name]):

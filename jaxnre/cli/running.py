@@ -14,7 +14,7 @@ import optax
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import whole_number
 from jaxnre.cli.reading import labels_at
-from jaxnre.cli.settings import DEFAULT_DIM
+from jaxnre.cli.settings import default_dim
 from jaxnre.cli.terminal import interruptible, say
 from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.graph.compiled import Signature
@@ -62,6 +62,9 @@ def prepare(options: argparse.Namespace, run: Runner = operator.call) -> Callabl
             bound = {name: value for name, value in base.items() if name not in BY_LEVEL}
             known["base"] = functools.partial(METHODS[options.base].function, **bound)
         with interruptible():
+            if entry.takes == "cascades" and options.motif:
+                raise InputError("Cascades have no motifs. Leave --motif out.")
+            known["cascades"] = graph
             known["graph"] = motif_graph(graph, options.motif) if options.motif else graph
             known["key"] = key
             if entry.takes == "graph and embedding" and "embedding" not in known:
@@ -76,7 +79,7 @@ def _settings(method: str, options: argparse.Namespace) -> dict[str, Any]:
     """A method's settings among the options, checked, with any saved vectors loaded."""
     signature = Signature(METHODS[method].function)
     given: dict[str, Any] = {k: v for k, v in vars(options).items() if k in signature.parameters}
-    given["dim"] = DEFAULT_DIM if options.dim is None else options.dim
+    given["dim"] = default_dim(method) if options.dim is None else options.dim
     whole_number(1, static=True).clean("dim", given["dim"])
     if "optimizer" in given:
         given["optimizer"] = getattr(optax, given["optimizer"])

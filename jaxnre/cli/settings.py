@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from jaxnre.base.errors import InputError
-from jaxnre.base.settings import Number, Rule
+from jaxnre.base.settings import Number, Rule, Strings
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods import ALL_METHODS, METHODS
 from jaxnre.methods.granularity.harp import BY_LEVEL, takes
 from jaxnre.proximity.motifs import Motif
 
-DEFAULT_DIM = 128
-
+_DIM = 128
+_OWN_DIM = "plane", "lshm", "deepcas"  # their vectors are a map, or a part of a predictor
 _BASES = [name for name, entry in METHODS.items() if takes(entry.function, "init")]
 _OPTIMIZERS = ("sgd", "adam", "adagrad", "rmsprop")
 # What users of PecanPy and OpenNE type.
@@ -40,6 +40,12 @@ class Chosen(NamedTuple):
 
     name: str
     base: str | None
+
+
+def default_dim(method: str) -> int:
+    """The width without --dim."""
+    own = Signature(METHODS[method].function).parameters.get("dim")
+    return own.default if own and method in _OWN_DIM else _DIM
 
 
 def chosen_method(arguments: Sequence[str]) -> Chosen:
@@ -76,7 +82,7 @@ def add_method_options(
         help="see `jaxnre methods` (default: embed, or node2vec with options for walks)",
     )
     parser.add_argument(
-        *_flags("dim"), type=int, help=f"width of the vectors (default: {DEFAULT_DIM})"
+        *_flags("dim"), type=int, help=f"width of the vectors (default: {default_dim(method.name)})"
     )
     parser.add_argument(
         *_flags("seed"), type=int, default=0, help="decides all randomness (default: 0)"
@@ -134,6 +140,8 @@ def _form(name: str, rule: Rule) -> dict[str, Any]:
     if isinstance(rule, Number):
         shown = "N|FILE" if rule.per_node else "N"
         return {"type": number, "nargs": "+" if rule.vector else None, "metavar": shown}
+    if isinstance(rule, Strings):
+        return {"nargs": "+", "metavar": "NAME"}
     if rule.choices == (False, True):
         return {"action": argparse.BooleanOptionalAction}
     choices = _OPTIMIZERS if name == "optimizer" else rule.choices

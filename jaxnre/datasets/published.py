@@ -12,13 +12,26 @@ import numpy as np
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Static
+from jaxnre.datasets import layouts
 from jaxnre.datasets.download import fetch
-from jaxnre.graph import Dataset, Ids, from_edges, join_labels, karate_club
+from jaxnre.graph import (
+    CascadeGraphs,
+    CascadeLog,
+    Dataset,
+    Graph,
+    Ids,
+    from_edges,
+    join_labels,
+    karate_club,
+)
 from jaxnre.graph.batches import GraphSet
+from jaxnre.io import read_cascades
 from jaxnre.io.files import read_bytes, read_text
 from jaxnre.io.graph_sets import read_graph_set
 from jaxnre.io.graphs import read_graph
 from jaxnre.io.options import Options
+
+_OTHERS = "graphs", "edges", "cascades", "growth", "sentences"
 
 
 @functools.cache
@@ -31,14 +44,45 @@ def catalog() -> dict[str, Any]:
 
 def names() -> list[str]:
     """The names that `load` takes."""
-    return ["karate", *(name for name, entry in catalog().items() if entry["labels"] != "graphs")]
+    return [
+        "karate",
+        *(name for name, entry in catalog().items() if entry["labels"] not in _OTHERS),
+    ]
 
 
 def load_graph_set(name: str) -> GraphSet:
     """A labelled set of small graphs, fetched as by `load`."""
-    Static(tuple(x for x in catalog() if x not in names())).clean("name", name)
-    paths = [fetch(name, **file) for file in catalog()[name]["files"]]
-    return read_graph_set(paths[0].parent)
+    return read_graph_set(_files(name, "graphs")[0].parent)
+
+
+def load_sentences(name: str) -> tuple[Dataset, Dataset]:
+    """Labelled texts without links, for training and for testing."""
+    paths = _files(name, "sentences")
+    train = layouts.sentences(paths[0], paths[2], 0)
+    return train, layouts.sentences(paths[1], paths[3], train.graph.num_nodes)
+
+
+def load_labelled_edges(name: str) -> tuple[Graph, ...]:
+    """The graphs for training, validation and testing, on the same rows and the same labels."""
+    return layouts.labelled_edges(*_files(name, "edges"))
+
+
+def load_cascades(name: str) -> tuple[CascadeLog, Graph]:
+    """A log of cascades, and the directed graph of its users."""
+    log, edges = _files(name, "cascades")
+    return read_cascades(log), read_graph(edges, directed=True)
+
+
+def load_cascade_graphs(name: str) -> tuple[CascadeGraphs, ...]:
+    """The cascades for training, validation and testing, each with its growth."""
+    return tuple(map(layouts.cascade_graphs, _files(name, "growth")))
+
+
+def _files(name: str, kind: str) -> list[Path]:
+    Static(tuple(x for x, entry in catalog().items() if entry["labels"] == kind)).clean(
+        "name", name
+    )
+    return [fetch(name, **file) for file in catalog()[name]["files"]]
 
 
 def standard_split(name: str) -> tuple[np.ndarray, ...]:
@@ -53,7 +97,8 @@ def load(name: str, *, directed: bool = False) -> Dataset:
     """A labelled benchmark graph, with integer ids in ascending order.
 
     Files are downloaded once into `$JAXNRE_DATA/<name>/`, and checked against their sha256.
-    `directed` keeps the direction of `wiki` and `email_eu_core`; the other sets have none.
+    `directed` keeps the direction of links and citations; the other sets have none. In the typed
+    sets, ids are strings like "paper:12".
     """
     if name == "karate":
         return karate_club()
@@ -63,6 +108,8 @@ def load(name: str, *, directed: bool = False) -> Dataset:
     if directed and not entry.get("directed"):
         raise InputError(f"The edges of {name} have no direction. Leave `directed` out.")
     paths = [fetch(name, **file) for file in entry["files"]]
+    if entry["labels"] in layouts.LABELLED:
+        return layouts.LABELLED[entry["labels"]](*paths, directed=directed)
     if entry["labels"] == "matlab":
         return _from_matlab(*paths)
     labels = list(_LABEL_READERS[entry["labels"]](read_text(paths[1])))

@@ -13,6 +13,7 @@ from jaxnre.evaluate.links import (
 )
 from jaxnre.evaluate.losses import label_loss, link_loss
 from jaxnre.evaluate.ranking import rank_links, reconstruction
+from jaxnre.evaluate.retrieval import cascade_ranking, label_hits, split_cascades
 from jaxnre.evaluate.scales import Granularity, granularity
 from jaxnre.evaluate.scores import Scores
 from jaxnre.evaluate.slices import multislice_modularity
@@ -27,12 +28,14 @@ __all__ = [
     "ari",
     "auc",
     "average_precision",
+    "cascade_ranking",
     "degree_groups",
     "edge_features",
     "f1_scores",
     "fit_linear",
     "granularity",
     "kmeans",
+    "label_hits",
     "label_loss",
     "link_loss",
     "link_prediction",
@@ -44,6 +47,7 @@ __all__ = [
     "rank_links",
     "reconstruction",
     "score_links",
+    "split_cascades",
     "split_edges",
     "split_nodes",
     "summarize",

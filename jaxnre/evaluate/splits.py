@@ -98,7 +98,9 @@ def split_edges(
     negatives = absent_pairs(rng, graph, edges, int(tested.sum()))
     sources, targets, weights = sources[~tested], targets[~tested], weights[~tested]
     train = from_rows(sources, targets, weights, graph.ids, directed=graph.directed)
-    return EdgeSplit(dataclasses.replace(train, features=graph.features), edges[tested], negatives)
+    labels = graph.edge_labels and graph.edge_labels.moved(graph, train)
+    train = dataclasses.replace(train, edge_labels=labels, **graph.node_data)
+    return EdgeSplit(train, edges[tested], negatives)
 
 
 def host_rng(key: Array, *data: Any) -> np.random.Generator:

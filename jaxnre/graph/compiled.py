@@ -9,11 +9,19 @@ import jax
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import rules_of
+from jaxnre.graph.cascade_graphs import CascadeGraphs
+from jaxnre.graph.cascade_logs import CascadeLog, Members
 from jaxnre.graph.embedding import Embedding
 from jaxnre.graph.graph import Graph
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_MADE_BY = {
+    Graph: "`from_scipy`, `from_networkx`, `from_edges`, `from_jraph` or `read_graph`",
+    CascadeLog: "`from_cascades` or `read_cascades`",
+    CascadeGraphs: "`observe_cascades` or `from_cascade_graphs`",
+}
 
 
 class Signature:
@@ -45,11 +53,12 @@ class Signature:
         parameter = self.parameters[name]
         if name == "key" and (isinstance(value, int) or not hasattr(value, "dtype")):
             raise InputError(f"`key` must be a JAX key such as `jax.random.key(0)`, got {value!r}.")
-        if parameter.annotation is Graph and not isinstance(value, Graph):
-            raise InputError(
-                f"`{name}` must be a Graph, got {type(value).__name__}. Convert it with "
-                "`from_scipy`, `from_networkx`, `from_edges`, `from_jraph` or `read_graph`."
-            )
+        for kind, makers in _MADE_BY.items():
+            if parameter.annotation is kind and not isinstance(value, kind):
+                raise InputError(
+                    f"`{name}` must be a {kind.__name__}, got {type(value).__name__}. Convert it "
+                    f"with {makers}."
+                )
         optional = type(None) in getattr(parameter.annotation, "__args__", ())
         if name not in self.rules or (value is None and optional):
             return value
@@ -59,7 +68,7 @@ class Signature:
 def without_ids(arguments: dict[str, Any]) -> dict[str, Any]:
     """Take the ids off graphs and embeddings, so that new ids compile nothing."""
     return {
-        name: value.anonymous() if isinstance(value, Graph | Embedding) else value
+        name: value.anonymous() if isinstance(value, Graph | Embedding | Members) else value
         for name, value in arguments.items()
     }
 

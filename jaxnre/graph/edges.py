@@ -60,7 +60,7 @@ def from_edges(
         ([4.0, 3.0, 1.0], 1)
     """
     if targets is None:
-        sources, targets, *listed = _columns(sources)
+        sources, targets, *listed = edge_columns(sources)
         weights = listed[0] if listed else weights
     if len(sources) != len(targets):
         raise InputError(f"There are {len(sources)} sources and {len(targets)} targets.")
@@ -78,7 +78,8 @@ def from_edges(
     )
 
 
-def _columns(edges: Any) -> list[Any]:
+def edge_columns(edges: Any) -> list[Any]:
+    """The sources, the targets and any weights of a list, an array or a frame of edges."""
     columns: list[Any]
     if hasattr(edges, "columns"):  # a data frame, whose columns each keep their type
         columns = [np.asarray(edges[name]) for name in edges.columns]
@@ -210,12 +211,15 @@ def from_arcs(sources: ArrayLike, targets: ArrayLike, weights: ArrayLike, num_no
 
 
 def as_undirected(graph: Graph) -> Graph:
-    """A directed graph as A + A^T, under `jit` too. An undirected one stays as it is."""
+    """A directed graph as A + A^T, under `jit` too. An undirected one stays as it is.
+
+    The labels of directed edges are dropped.
+    """
     if not graph.directed:
         return graph
     ends = jnp.stack([graph.sources, graph.targets])
     both = from_arcs(ends.ravel(), ends[::-1].ravel(), jnp.tile(graph.weights, 2), graph.num_nodes)
-    return dataclasses.replace(both, by_target=None, features=graph.features, ids=graph.ids)
+    return dataclasses.replace(both, by_target=None, ids=graph.ids, **graph.node_data)
 
 
 def at_mean_weight_one(graph: Graph) -> Graph:

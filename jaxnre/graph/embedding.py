@@ -41,6 +41,7 @@ class Embedding:
         classes: What the columns of `memberships` stand for.
         multi_label: Whether a node can have several of them.
         parameters: For methods that apply to other graphs, the fitted arrays by name.
+        vocabulary: The words or the edge labels that rows of those stand for.
 
     Example:
         >>> embedding = Embedding(np.eye(2), Ids(["oak", "elm"]))
@@ -63,6 +64,7 @@ class Embedding:
     classes: tuple[Any, ...] = static(default=())
     multi_label: bool = static(default=False)
     parameters: dict[str, Array] = dataclasses.field(default_factory=dict)
+    vocabulary: Ids | None = static(default=None)
 
     def __post_init__(self) -> None:
         if not isinstance(self.ids, Ids):

@@ -1,6 +1,7 @@
 """The graph container."""
 
 import dataclasses
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import jax.numpy as jnp
@@ -9,6 +10,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError
+from jaxnre.base.settings import whole_number
 from jaxnre.base.tracing import (
     add_at,
     is_concrete,
@@ -19,9 +21,12 @@ from jaxnre.base.tracing import (
     sum_by,
     take,
 )
+from jaxnre.graph.edge_labels import EdgeLabels
 from jaxnre.graph.features import Features, SparseFeatures, checked_features
 from jaxnre.graph.ids import Ids
-from jaxnre.graph.summary import as_html, graph_facts
+from jaxnre.graph.node_types import NodeTypes
+from jaxnre.graph.summary import as_html, graph_facts, side_counts
+from jaxnre.graph.texts import Texts, Tokenizer, texts_in_order
 
 if TYPE_CHECKING:
     import jraph
@@ -29,6 +34,12 @@ if TYPE_CHECKING:
     import scipy.sparse
 
 _STRETCH = 2**14
+_HOW_TO_ADD = {
+    "features": "`graph.with_features` or --features",
+    "texts": "`graph.with_texts` or --texts",
+    "types": "`graph.with_types`, `read_typed_graph` or --types",
+    "edge_labels": "`from_labelled_edges` or `read_labelled_edges`",
+}
 
 
 @pytree
@@ -47,6 +58,9 @@ class Graph:
         ids: Row i is the node `ids[i]`.
         num_merged: How many listed edges repeated an earlier one.
         notes: What was assumed while the graph was read.
+        texts: A text for each node, or `None`.
+        types: A type for each node, or `None`.
+        edge_labels: A set of labels for each arc, or `None`.
     """
 
     offsets: Array
@@ -57,6 +71,9 @@ class Graph:
     ids: Ids = static()
     num_merged: int = static(default=0)
     notes: tuple[str, ...] = static(default=())
+    texts: Texts | None = None
+    types: NodeTypes | None = None
+    edge_labels: EdgeLabels | None = None
 
     @property
     def num_nodes(self) -> int:
@@ -155,6 +172,60 @@ class Graph:
         """The same graph with one row of features for each node, in the order of `ids`."""
         return dataclasses.replace(self, features=checked_features(features, self.ids))
 
+    def with_texts(
+        self,
+        texts: Any,
+        *,
+        tokenizer: Tokenizer | None = None,
+        stop_words: Iterable[str] = (),
+        min_count: int = 1,
+    ) -> "Graph":
+        """The same graph with a text for some or all nodes.
+
+        Args:
+            texts: Strings by row, or by id. An id that the graph lacks becomes a new last row: a
+                document without links.
+            tokenizer: Cuts a sentence into words. By default, Polars finds the runs of letters and
+                digits, in lower case, and takes each Chinese character alone.
+            stop_words: Words to leave out, or "english" for scikit-learn's list.
+            min_count: Words that occur less often are left out too.
+        """
+        ids, texts = texts_in_order(texts, self.ids)
+        graph, count = self, whole_number(1, static=True).clean("min_count", min_count)
+        if added := len(ids) - self.num_nodes:
+            if self.features is not None or self.types is not None:
+                raise InputError(
+                    f"{ids[self.num_nodes]!r} has a text and is no node, so it lacks the features "
+                    "or the type that the others have. Add the texts first, or leave it out."
+                )
+            offsets = jnp.asarray(np.pad(np.asarray(self.offsets), (0, added), "edge"))
+            notes = (*self.notes, f"texts without an edge, added as nodes: {added:,}")
+            graph = dataclasses.replace(self, offsets=offsets, ids=ids, notes=notes)
+        return dataclasses.replace(graph, texts=Texts.of(texts, tokenizer, stop_words, count))
+
+    def with_types(self, types: Any) -> "Graph":
+        """The same graph with the name of a type for every node, given by row or by id."""
+        return dataclasses.replace(self, types=NodeTypes.of(types, self.ids, *self.to_edges()[:2]))
+
+    def ids_of(self, name: str) -> Ids:
+        """The nodes of one type."""
+        types = self.require("types", "ids_of")
+        return Ids(self.ids[np.flatnonzero(np.asarray(types.codes) == types.code(name))])
+
+    def require(self, part: str, user: str) -> Any:
+        """The features, texts, types or edge_labels, which `user` cannot do without."""
+        if getattr(self, part) is None:
+            raise InputError(
+                f"{user} needs {part.replace('_', ' ')}, and the graph has none. Add them with "
+                f"{_HOW_TO_ADD[part]}."
+            )
+        return getattr(self, part)
+
+    @property
+    def node_data(self) -> dict[str, Any]:
+        """The fields that belong to the nodes, whatever the edges are."""
+        return {"features": self.features, "texts": self.texts, "types": self.types}
+
     def reverse(self) -> "Graph":
         """The graph with every arc turned around."""
         if self.by_target is None:
@@ -167,6 +238,7 @@ class Graph:
             targets=jnp.where(self.live, take(self.sources, order), 0),
             stored_weights=take(self.weights, order) if self.weighted else None,
             by_target=jnp.zeros_like(order).at[order].set(jnp.arange(len(order), dtype="int32")),
+            edge_labels=self.edge_labels and self.edge_labels.of_arcs(order),
         )
 
     def pad(self, capacity: int) -> "Graph":
@@ -174,8 +246,10 @@ class Graph:
         if capacity < self.capacity:
             raise InputError(f"`capacity` must be at least {self.capacity}, got {capacity}.")
         spare = jnp.arange(self.capacity, capacity, dtype=jnp.int32)
+        arcs = jnp.append(jnp.arange(self.capacity), jnp.full_like(spare, -1))
         return dataclasses.replace(
             self,
+            edge_labels=self.edge_labels and self.edge_labels.of_arcs(arcs),
             targets=jnp.pad(self.targets, (0, len(spare))),
             stored_weights=jnp.pad(self.weights, (0, len(spare))) if self.weighted else None,
             by_target=None if self.by_target is None else jnp.append(self.by_target, spare),
@@ -183,7 +257,14 @@ class Graph:
 
     def anonymous(self) -> "Graph":
         """The same arrays with row numbers for ids. Graphs of one shape share compiled code."""
-        return dataclasses.replace(self, ids=Ids(range(self.num_nodes)), num_merged=0, notes=())
+        return dataclasses.replace(
+            self,
+            ids=Ids(range(self.num_nodes)),
+            num_merged=0,
+            notes=(),
+            texts=self.texts and self.texts.anonymous(),
+            edge_labels=self.edge_labels and self.edge_labels.anonymous(),
+        )
 
     def to_scipy(self) -> "scipy.sparse.csr_array":
         """A copy of the adjacency matrix. Row i is the node `ids[i]`."""
@@ -250,8 +331,7 @@ class Graph:
             "directed" if self.directed else "undirected",
             "weighted" if self.weighted else "unweighted",
         ]
-        if self.features is not None:
-            facts.append(f"{self.features.shape[-1]:,} features")
+        facts += (f"{count:,} {name}" for name, count in side_counts(self).items())
         return f"Graph({', '.join(facts)})"
 
 

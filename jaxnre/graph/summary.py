@@ -22,9 +22,19 @@ def graph_facts(graph: Any) -> dict[str, str]:
         "weights": _spread(matrix.data) if graph.weighted and matrix.nnz else "none",
         "components": f"{count:,}, the largest of {np.bincount(components).max():,} nodes",
     }
-    if graph.features is not None:
-        facts["features"] = f"{graph.features.shape[1]:,}"
+    facts |= {name: f"{count:,}" for name, count in side_counts(graph).items()}
     return facts | ({"read as": "; ".join(graph.notes)} if graph.notes else {})
+
+
+def side_counts(graph: Any) -> dict[str, int]:
+    """How much a graph has of each thing besides its edges."""
+    counts = {
+        "features": None if graph.features is None else graph.features.shape[-1],
+        "distinct words": graph.texts and len(graph.texts.vocabulary),
+        "types": graph.types and len(graph.types.names),
+        "edge labels": graph.edge_labels and len(graph.edge_labels.names),
+    }
+    return {name: count for name, count in counts.items() if count}
 
 
 def embedding_facts(embedding: Any) -> dict[str, str]:

@@ -27,6 +27,7 @@ def write_archive(embedding: Embedding, file: IO[bytes]) -> None:
         "scale_widths": embedding.scale_widths,
         "classes": json.loads(json.dumps(embedding.classes, default=str)),
         "multi_label": embedding.multi_label,
+        "vocabulary": embedding.vocabulary and embedding.vocabulary.tolist(),
         "static_settings": embedding.static_settings,
         "traced_settings": {
             k: np.asarray(v).tolist() for k, v in embedding.traced_settings.items()
@@ -66,6 +67,7 @@ def _embedding(stored: dict[str, Any], meta: dict[str, Any]) -> Embedding:
         scale_widths=_tuples(meta.get("scale_widths", [])),
         classes=_tuples(meta.get("classes", [])),
         multi_label=meta.get("multi_label", False),
+        vocabulary=meta.get("vocabulary") and Ids(meta["vocabulary"]),
         parameters={
             name.removeprefix(_PARAMETER): jax.device_put(array)
             for name, array in stored.items()

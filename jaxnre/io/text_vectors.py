@@ -2,19 +2,18 @@
 
 import re
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import jax
 import numpy as np
 import polars as pl
 
 from jaxnre.base.errors import InputError
-from jaxnre.base.mesh import gathered
 from jaxnre.graph import Embedding, Ids
 from jaxnre.io.files import read_text, replacing
 
 # What a spreadsheet would run, but not a signed number. Apostrophes in front keep this reversible.
-_FORMULA = re.compile(r"'*\s*(?![+-]\d+(\.\d+)?\Z)[=+\-@\t\r]")
+_FORMULA = re.compile(r"'*\s*(?![+-]\d+(\.\d+)?(e[+-]\d+)?\Z)[=+\-@\t\r]")
 
 
 def names_of(ids: Ids, suffix: str) -> list[str]:
@@ -35,16 +34,11 @@ def _inert(text: str) -> str:
     return "'" + text if _FORMULA.match(text) else text
 
 
-def write_predictions(embedding: Embedding, path: Path) -> None:
-    """Write a CSV file with a line for each id and each class that is predicted for it."""
-    found = zip(
-        names_of(embedding.ids, ".csv"), gathered(embedding).predicted().values(), strict=True
-    )
-    lines = [
-        (k, _inert(str(x))) for k, own in found for x in (own if embedding.multi_label else [own])
-    ]
+def write_table(columns: dict[str, list[Any]], path: Path) -> None:
+    """Write a CSV file, in which nothing is a formula."""
+    texts = {name: [_inert(str(x)) for x in values] for name, values in columns.items()}
     with replacing(path) as file:
-        pl.DataFrame(lines, ["id", "class"], orient="row").write_csv(file)
+        pl.DataFrame(texts).write_csv(file)
 
 
 def write_text(embedding: Embedding, file: IO[bytes], suffix: str) -> None:

@@ -22,6 +22,8 @@ from jaxnre.graph.graph import Graph, segment_ids
 from jaxnre.linalg import panels
 from jaxnre.linalg.operators import Operator
 
+Reweighing = Callable[[Array, Array], Array]
+
 _MAX_UNROLLED = 16
 
 
@@ -78,18 +80,29 @@ def _multiply(num_rows: int, tiles: Tiles, block: Array) -> Array:
 
 
 def _multiply_here(num_rows: int, tiles: Tiles, block: Array) -> Array:
-    count, width = tiles.columns.shape
-    num_chunks = ceil_div(count, max(platform().tile_floats // max(block.shape[1], 1), 256))
-    size, by_head = ceil_div(count, num_chunks), _by_head(tiles, block)
+    result = jnp.zeros_like(block, shape=(num_rows, block.shape[1]))
+    by_head = _by_head(tiles, block)
+    return _add_by_row(result, tiles, block.shape[1], lambda chunk: _tile_sums(chunk, by_head))
+
+
+def _tile_sums(tiles: Tiles, block: Array) -> Any:
+    slots = range(tiles.columns.shape[1])
+    return sum(tiles.weights[:, k, None] * take(block, tiles.columns[:, k]) for k in slots)
+
+
+def _add_by_row(result: Array, tiles: Tiles, floats: int, sums: Callable[[Tiles], Array]) -> Array:
+    """Add `sums(chunk)`, a line for each tile, to its row. Each takes `floats` to compute."""
+    count = len(tiles.rows)
+    num_chunks = ceil_div(count, max(platform().tile_floats // max(floats, 1), 256))
+    size = ceil_div(count, num_chunks)
 
     def add_chunk(chunk: Array | int, result: Array) -> Array:
         start = jnp.minimum(chunk * size, count - size)
         rows, columns, weights = (lax.dynamic_slice_in_dim(x, start, size) for x in tiles)
         rows = jnp.where(start + jnp.arange(size) < chunk * size, -1, rows)  # done already
-        sums: Any = sum(weights[:, k, None] * take(by_head, columns[:, k]) for k in range(width))
-        return add_at(result, rows, sums.reshape(size, block.shape[1]))
+        lines = sums(Tiles(rows, columns, weights))
+        return add_at(result, rows, lines.reshape(size, result.shape[1]))
 
-    result = jnp.zeros_like(block, shape=(num_rows, block.shape[1]))
     if num_chunks == 1:
         return add_chunk(0, result)
     used = ceil_div(jnp.sum(tiles.rows >= 0, dtype=jnp.int32), size)  # the empty tiles come last
@@ -155,6 +168,11 @@ def _dots(tiles: Tiles, left: Array, right: Array) -> Array:
     return dots.swapaxes(0, 1)
 
 
+def _chunk_dots(tiles: Tiles, left: Array, right: Array) -> Array:
+    """`_dots` for tiles that are few enough to gather all their rows."""
+    return jnp.sum(take(left, tiles.rows)[:, None] * take(right, tiles.columns), axis=2)
+
+
 _differentiable.defvjp(_forward, _backward)
 _compiled_product = jax.jit(_differentiable, static_argnums=0)
 
@@ -200,6 +218,30 @@ class Sparse(Operator):
     def scaled(self, left: Array, right: Array, function: Callable[[Array], Array]) -> "Sparse":
         """`function(left[i] * A[i, j] * right[j])`, for a function that keeps 0 at 0."""
         return self.reweighted(lambda i, j, x: function(x * (take(left, i) * take(right, j))))
+
+    def weighed_by_dots(self, left: Array, right: Array, function: Reweighing) -> Array:
+        """`M @ right`, where M has `function(A[i, j], left[i] . right[j])` for each entry.
+
+        The function must give 0 for an entry of 0.
+        """
+        left, right = jnp.asarray(left), jnp.asarray(right)
+
+        def sums(chunk: Tiles) -> Array:
+            weights = function(chunk.weights, _chunk_dots(chunk, left, right))
+            return _tile_sums(chunk._replace(weights=weights), right)
+
+        floats = right.shape[1] * self.tiles.columns.shape[1]
+        return _add_by_row(jnp.zeros_like(left), self.tiles, floats, sums)
+
+    def sum_at_dots(self, left: Array, right: Array, function: Reweighing) -> Array:
+        """The sum of the entries of that M."""
+        left, right = jnp.asarray(left), jnp.asarray(right)
+
+        def sums(chunk: Tiles) -> Array:
+            return _summed(function(chunk.weights, _chunk_dots(chunk, left, right)))
+
+        floats = right.shape[1] * self.tiles.columns.shape[1]
+        return _add_by_row(jnp.zeros_like(left[:, :1]), self.tiles, floats, sums).sum()
 
     def row_sums(self) -> Array:
         """The sum of each row, by head if there are heads."""

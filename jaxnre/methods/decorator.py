@@ -25,6 +25,7 @@ from jaxnre.training.tables import HOOKS, NO_TRACED_CHECKPOINT
 
 P = ParamSpec("P")
 Recipe = Callable[P, Embedding]
+Need = Literal["features", "labels", "texts", "types", "edge_labels"]
 
 
 class DirectionDropped(UserWarning):
@@ -43,7 +44,7 @@ def method(
     undirected: bool = False,
     order: str = "",
     needs_bound: bool = False,
-    needs: tuple[Literal["features", "labels"], ...] = (),
+    needs: tuple[Need, ...] = (),
     prepare: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
 ) -> Callable[[Recipe[P]], Recipe[P]]:
     """Turn a recipe into a method.
@@ -51,7 +52,7 @@ def method(
     Under `jit` or `vmap` a method is pure, and failure is the result's `status`. Called plainly, it
     checks its settings, runs compiled, and raises on failure. Either way the recipe sees row
     numbers for ids and embeddings in the graph's row order, and the result carries the ids and the
-    settings.
+    settings. Its data is called `graph` or `cascades`.
 
     Args:
         staged: The recipe only wires compiled parts together, so that Python can act between them,
@@ -71,7 +72,7 @@ def method(
 
         def core(**arguments: Any) -> Embedding:
             result = recipe(**arguments)  # type: ignore[call-arg]
-            status, weights = result.status, arguments["graph"].stored_weights
+            status, weights = result.status, getattr(arguments.get("graph"), "stored_weights", None)
             if not staged:
                 status = _unless_finite(status, result.vectors)
             if weights is not None:  # only traced weights can have escaped the graph's own checks
@@ -94,7 +95,7 @@ def method(
         @functools.wraps(recipe)
         def call(*args: P.args, **kwargs: P.kwargs) -> Embedding:
             arguments = signature.bind(*args, **kwargs)
-            graph = arguments["graph"]
+            graph = arguments.get("graph") or arguments["cascades"]
             _require(signature.name, needs, arguments)
             supervision = Supervision.of(arguments, learns="labels" in needs)
             arguments |= supervision.arguments
@@ -114,6 +115,7 @@ def method(
             result = dataclasses.replace(
                 supervision.named(result),
                 ids=graph.ids,
+                vocabulary=result.vocabulary and _vocabulary(graph, needs),
                 method=signature.name,
                 traced_settings=result.traced_settings | {x: arguments[x] for x in traced},
                 static_settings=tuple((name, _named(arguments[name])) for name in signature.static),
@@ -129,13 +131,15 @@ def method(
 
 
 def _require(name: str, needs: tuple[str, ...], arguments: dict[str, Any]) -> None:
-    if "features" in needs and arguments["graph"].features is None:
-        raise InputError(
-            f"{name} needs features, and the graph has none. Add them with `graph.with_features` "
-            "or --features, or choose a method for structure alone, such as embed."
-        )
+    for part in needs:
+        if part != "labels":
+            arguments["graph"].require(part, name)
     if "labels" in needs and arguments["labels"] is None:
         raise InputError(f"{name} needs the labels of some nodes. Give `labels`, or --labels.")
+
+
+def _vocabulary(graph: Any, needs: tuple[str, ...]) -> Any:
+    return graph.edge_labels.names if "edge_labels" in needs else graph.texts.vocabulary
 
 
 def _watched(name: str, run: Callable[..., Embedding], arguments: dict[str, Any]) -> Embedding:
@@ -169,6 +173,8 @@ def _what_was_seen(
     arguments: dict[str, Any], earlier: tuple[str, ...], unknown: bool, seen: Any
 ) -> dict[str, Any]:
     """The graph and the labels that went into a result, directly or through another embedding."""
+    if "graph" not in arguments:
+        return {}
     fingerprint = arguments["graph"].fingerprint * np.uint32(not unknown)
     for embedding in map(arguments.get, earlier):
         if embedding is not None and embedding.fingerprint is not None:

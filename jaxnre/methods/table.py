@@ -4,11 +4,14 @@ import inspect
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
+from jaxnre.methods.anomalies.anomaly_embedding import anomaly_embedding
 from jaxnre.methods.attributes.agc import agc
 from jaxnre.methods.attributes.lane import lane
 from jaxnre.methods.attributes.tadw import tadw
 from jaxnre.methods.autoencoders.fsada import fsada
 from jaxnre.methods.autoencoders.sdne import sdne
+from jaxnre.methods.cascades.cdk import cdk
+from jaxnre.methods.cascades.deepcas import deepcas
 from jaxnre.methods.collections.fmge import fmge
 from jaxnre.methods.collections.moana import moana
 from jaxnre.methods.communities.mnmf import mnmf
@@ -33,9 +36,22 @@ from jaxnre.methods.guided.mmdw import mmdw
 from jaxnre.methods.networks.gat import gat
 from jaxnre.methods.networks.gcn import gcn
 from jaxnre.methods.networks.graphsage import graphsage
+from jaxnre.methods.networks.inference import apply_network
 from jaxnre.methods.networks.mixhop import mixhop
+from jaxnre.methods.relations.transnet import transnet
 from jaxnre.methods.roles.cl_walk import cl_walk
 from jaxnre.methods.roles.spae import spae
+from jaxnre.methods.text.cane import apply_cane, cane
+from jaxnre.methods.text.cene import cene
+from jaxnre.methods.text.tridnr import tridnr
+from jaxnre.methods.topics.link_plsa_lda import apply_link_plsa_lda, link_plsa_lda
+from jaxnre.methods.topics.plane import apply_plane, plane
+from jaxnre.methods.topics.rtm import apply_rtm, rtm
+from jaxnre.methods.typed.eoe import eoe
+from jaxnre.methods.typed.hine import hine
+from jaxnre.methods.typed.lshm import lshm
+from jaxnre.methods.typed.pte import apply_pte, pte
+from jaxnre.methods.typed.rhine import rhine
 from jaxnre.methods.walks.asymmetric_projections import asymmetric_projections
 from jaxnre.methods.walks.deepwalk import deepwalk
 from jaxnre.methods.walks.line import line
@@ -48,13 +64,14 @@ class Entry(NamedTuple):
 
     function: Callable[..., Any]
     family: str
-    takes: Literal["graph", "graph and embedding", "graphs"] = "graph"
+    takes: Literal["graph", "graph and embedding", "graphs", "cascades"] = "graph"
     gives: Literal["node vectors", "graph vectors", "communities", "matches"] = "node vectors"
     predicts: bool = False  # whether the result has `memberships`
+    applied: Callable[..., Any] | None = None  # what `infer` calls
 
     @property
     def needs(self) -> tuple[str, ...]:
-        """Whether it cannot do without "features", and without "labels"."""
+        """What it cannot do without, such as "features" or "labels"."""
         return getattr(self.function, "needs", ())
 
     @property
@@ -95,12 +112,27 @@ ALL_METHODS = {
         Entry(agc, "attributes"),
         Entry(mmdw, "guided", predicts=True),
         Entry(ddrw, "guided", predicts=True),
-        Entry(gcn, "networks", predicts=True),
-        Entry(gat, "networks", predicts=True),
-        Entry(mixhop, "networks", predicts=True),
-        Entry(graphsage, "networks", predicts=True),
+        Entry(gcn, "networks", predicts=True, applied=apply_network),
+        Entry(gat, "networks", predicts=True, applied=apply_network),
+        Entry(mixhop, "networks", predicts=True, applied=apply_network),
+        Entry(graphsage, "networks", predicts=True, applied=apply_network),
         Entry(mnmf, "communities", predicts=True),
         Entry(nethiex, "communities", predicts=True),
+        Entry(tridnr, "text"),
+        Entry(cane, "text", applied=apply_cane),
+        Entry(cene, "text"),
+        Entry(rtm, "topics", applied=apply_rtm),
+        Entry(plane, "topics", applied=apply_plane),
+        Entry(link_plsa_lda, "topics", applied=apply_link_plsa_lda),
+        Entry(transnet, "relations"),
+        Entry(pte, "typed", applied=apply_pte),
+        Entry(hine, "typed"),
+        Entry(rhine, "typed"),
+        Entry(eoe, "typed"),
+        Entry(lshm, "typed", predicts=True),
+        Entry(cdk, "cascades", takes="cascades"),
+        Entry(deepcas, "cascades", takes="cascades"),
+        Entry(anomaly_embedding, "anomalies"),
         Entry(multislice, "communities", "graphs", "communities"),
         Entry(fmge, "collections", "graphs", "graph vectors"),
         Entry(moana, "collections", "graphs", "matches"),

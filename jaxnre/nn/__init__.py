@@ -4,20 +4,25 @@ from jaxnre.nn.autoencoder import Autoencoder, laplacian_penalty, weighted_error
 from jaxnre.nn.layers import GraphAttention, GraphConvolution, MixHopConvolution, SageConvolution
 from jaxnre.nn.messages import Arcs, SampledArcs, tiled
 from jaxnre.nn.networks import GAT, GCN, GraphSAGE, MixHop
+from jaxnre.nn.sequences import GRU, Convolution, MutualAttention, masked_mean
 
 __all__ = [
     "GAT",
     "GCN",
+    "GRU",
     "Arcs",
     "Autoencoder",
+    "Convolution",
     "GraphAttention",
     "GraphConvolution",
     "GraphSAGE",
     "MixHop",
     "MixHopConvolution",
+    "MutualAttention",
     "SageConvolution",
     "SampledArcs",
     "laplacian_penalty",
+    "masked_mean",
     "tiled",
     "weighted_error",
 ]

@@ -3,6 +3,7 @@
 from jaxnre.plot.graphs import cascade, distances, graph, hierarchy, layout
 from jaxnre.plot.lines import curves, heatmap, loss, outbreaks
 from jaxnre.plot.points import embedding, project
+from jaxnre.plot.topics import topic_map
 
 __all__ = [
     "cascade",
@@ -16,4 +17,5 @@ __all__ = [
     "loss",
     "outbreaks",
     "project",
+    "topic_map",
 ]

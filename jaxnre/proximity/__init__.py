@@ -13,6 +13,7 @@ from jaxnre.proximity.matrices import (
     transition,
     transition_power,
 )
+from jaxnre.proximity.meta_paths import meta_path, relation_transition
 from jaxnre.proximity.motifs import motif_counts, motif_graph
 from jaxnre.proximity.nearest import nearest
 from jaxnre.proximity.pmi import PositiveLog, log_pmi
@@ -39,12 +40,14 @@ __all__ = [
     "katz",
     "log_pmi",
     "mean_power",
+    "meta_path",
     "motif_counts",
     "motif_graph",
     "nearest",
     "normalized_adjacency",
     "path_growth",
     "polynomial",
+    "relation_transition",
     "role_features",
     "role_layer",
     "role_similarity",

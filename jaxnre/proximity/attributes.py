@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxnre.base.errors import InputError
 from jaxnre.base.settings import NotNegative, Size
 from jaxnre.base.tracing import safe_power, sum_by, take
 from jaxnre.graph import Graph, SparseFeatures, as_undirected, compiled, from_arcs
@@ -77,11 +76,7 @@ def _is_full(features: SparseFeatures) -> Array:
 
 def features_of(graph: Graph) -> Features:
     """A graph's features, which it must have."""
-    if graph.features is None:
-        raise InputError(
-            "The graph has no features. Add them with `graph.with_features` or --features."
-        )
-    return graph.features
+    return graph.require("features", "This function")
 
 
 @compiled

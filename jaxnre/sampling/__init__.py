@@ -7,11 +7,18 @@ from jaxnre.sampling.epidemic import even_rates
 from jaxnre.sampling.layers import cross_layer_sampler, cross_layer_walks
 from jaxnre.sampling.neighbours import neighbours
 from jaxnre.sampling.outbreaks import infection_times
+from jaxnre.sampling.pairs import Cooccurrences, Holdings, PairSampler, WalkPairs
+from jaxnre.sampling.paths import PathPairs, meta_path_walks
 from jaxnre.sampling.walks import walk_sampler, walks
 
 __all__ = [
     "ArcTable",
     "Cascades",
+    "Cooccurrences",
+    "Holdings",
+    "PairSampler",
+    "PathPairs",
+    "WalkPairs",
     "cascade_sampler",
     "cascades",
     "cross_layer_sampler",
@@ -20,6 +27,7 @@ __all__ = [
     "edges",
     "even_rates",
     "infection_times",
+    "meta_path_walks",
     "negatives",
     "neighbours",
     "walk_sampler",

@@ -41,6 +41,11 @@ class NoiseTable:
         return _draw(self.ticket_ends, word, second_word)
 
 
+def noise_weights(graph: Graph) -> Array:
+    """Weights that turn the targets of random arcs into word2vec's noise, `degree ** 0.75`."""
+    return safe_power(graph.reverse().degrees, -0.25)
+
+
 @pytree
 class EdgeSampler:
     """Arcs in proportion to their weights, as sequences of two rows for `training.fit_tables`."""

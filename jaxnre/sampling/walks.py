@@ -15,7 +15,7 @@ from jaxnre.base.memory import require_room
 from jaxnre.base.platforms import platform
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import ceil_div, is_concrete, pytree, static, take
-from jaxnre.graph import Graph, compiled
+from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.sampling.arcs import ArcTable
 from jaxnre.sampling.second_order import Bias, second_order_walks
 
@@ -118,16 +118,16 @@ def _walks(
     return walks_from(Stream.of(key), arcs, Bias.of(graph, arcs, p, q), starts, walk_length)
 
 
-def checked_rows(graph: Graph, rows: ArrayLike, name: str) -> Array:
+def checked_rows(graph: Graph | Embedding, rows: ArrayLike, name: str) -> Array:
     """A vector of row numbers as int32. If it is concrete, every row must exist."""
     array = np.asarray(rows) if is_concrete(rows) else jnp.asarray(rows)
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
         raise InputError(f"`{name}` must be a vector of rows. For ids, use `graph.ids.rows(ids)`.")
-    if isinstance(array, np.ndarray) and isinstance(graph, Graph):
-        outside = array[(array < 0) | (array >= graph.num_nodes)]
+    if isinstance(array, np.ndarray) and isinstance(graph, Graph | Embedding):
+        outside = array[(array < 0) | (array >= len(graph.ids))]
         if outside.size:
             raise InputError(
-                f"`{name}` holds {outside[0]}, but rows run from 0 to {graph.num_nodes - 1}. "
+                f"`{name}` holds {outside[0]}, but rows run from 0 to {len(graph.ids) - 1}. "
                 "For ids, use `graph.ids.rows(ids)`."
             )
     return array.astype(np.int32)  # type: ignore[return-value]
@@ -158,6 +158,30 @@ class WalkSampler:
         """The walks with these indices in the corpus. `turn` differs between calls."""
         starts = shuffled_starts(stream, indices, self.num_nodes)
         return walks_from(stream.fork(turn), self.arcs, self.bias, starts, self.length)
+
+
+@pytree
+class StoredWalks:
+    """Walks that are at hand, on the last axis of an array, for one pass of `fit_tables`."""
+
+    walks: Array
+    mean_degree: ArrayLike
+    num_nodes: int = static()
+
+    @property
+    def length(self) -> int:
+        """Of a walk."""
+        return self.walks.shape[-1]
+
+    @property
+    def num_sequences(self) -> int:
+        """The number of walks."""
+        return self.walks.size // self.length
+
+    def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
+        """The walks with these places in a random order."""
+        chosen = shuffled_starts(stream, indices, self.num_sequences)
+        return take(self.walks.reshape(-1, self.length), chosen)
 
 
 @compiled

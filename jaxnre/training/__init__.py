@@ -1,8 +1,10 @@
 """Objectives, and the optax loops for embedding tables and for flax models."""
 
 from jaxnre.training.descent import minimize
+from jaxnre.training.losses import margin_loss, sampled_loss
 from jaxnre.training.models import Fit, ModelTrainer, fit_model
 from jaxnre.training.objectives import Objective, cbow, pairs, prefixes, skip_gram
+from jaxnre.training.rows import RowTask, fit_rows, random_table, rows_per_step
 from jaxnre.training.tables import Folder, Guide, Progress, Sampler, State, Trainer, fit_tables
 from jaxnre.training.updates import Optimizer, is_elementwise, update_rows
 
@@ -14,16 +16,22 @@ __all__ = [
     "Objective",
     "Optimizer",
     "Progress",
+    "RowTask",
     "Sampler",
     "State",
     "Trainer",
     "cbow",
     "fit_model",
+    "fit_rows",
     "fit_tables",
     "is_elementwise",
+    "margin_loss",
     "minimize",
     "pairs",
     "prefixes",
+    "random_table",
+    "rows_per_step",
+    "sampled_loss",
     "skip_gram",
     "update_rows",
 ]

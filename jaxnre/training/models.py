@@ -73,12 +73,16 @@ class ModelTrainer:
         """The state before the first epoch."""
         zero, losses = jnp.int32(0), jnp.full(self.num_epochs, jnp.nan, jnp.float32)
         best = Best(parameters, jnp.float32(jnp.inf), zero) if self.validate else None
-        moments = self.optimizer(self.learning_rate).init(parameters)
+        moments = self.moments(parameters)
         return ModelState(parameters, moments, best, losses, zero, zero, Stream.of(key))
 
-    def step(self, state: ModelState) -> ModelState:
-        """One epoch."""
-        stream, epoch = state.stream, state.round
+    def moments(self, parameters: Any) -> Any:
+        """The optimizer's first state."""
+        return self.optimizer(self.learning_rate).init(parameters)
+
+    def descended(self, state: ModelState) -> tuple[tuple[Any, Any], Array]:
+        """The parameters and the optimizer's state after an epoch, and each batch's loss."""
+        stream = state.stream
         count = ceil_div(self.num_examples, self.batch_size)
         size = ceil_div(self.num_examples, count)
         rows = jnp.arange(count * size, dtype=jnp.int32) % self.num_examples
@@ -97,7 +101,12 @@ class ModelTrainer:
             jax.vmap(stream.fork)(jnp.arange(count)) if count > 1 else Stream(stream.offset[None])
         )
         batches = streams, rows.reshape(count, size)
-        (parameters, moments), losses = lax.scan(descend, state[:2], batches)
+        return lax.scan(descend, state[:2], batches)
+
+    def step(self, state: ModelState) -> ModelState:
+        """One epoch."""
+        stream, epoch = state.stream, state.round
+        (parameters, moments), losses = self.descended(state)
         losses, best = state.losses.at[epoch].set(losses.mean().astype(jnp.float32)), state.best
         sound = jnp.abs(losses[epoch]) <= _BLOWN_UP * (1 + jnp.abs(losses[0]))
         finished = ~jnp.isfinite(losses[epoch])
@@ -174,7 +183,19 @@ def fit_model(
     is_elementwise(optimizer)
     sizes = num_examples, batch_size, num_epochs
     trainer = ModelTrainer(data, learning_rate, patience, loss, validate, optimizer, *sizes)
-    with resumed(checkpoint, arguments, trainer.init(key, parameters)) as (state, keep):
+    return run_epochs(trainer, trainer.init(key, parameters), arguments, progress, checkpoint)
+
+
+def run_epochs(
+    trainer: ModelTrainer,
+    fresh: ModelState,
+    arguments: dict[str, Any],
+    progress: Progress | None,
+    checkpoint: Folder | None,
+) -> Fit:
+    """Train to the end. A checkpoint knows the call by its `arguments`."""
+    num_epochs = trainer.num_epochs
+    with resumed(checkpoint, arguments, fresh) as (state, keep):
         if not is_concrete((state, trainer)):
             return trainer.result(_all_epochs(trainer, state))
         chunk, done = 1, int(state.round)

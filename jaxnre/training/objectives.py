@@ -17,13 +17,13 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from jaxnre.base.bits import Stream, below
 from jaxnre.base.errors import InputError
 from jaxnre.base.mesh import read_rows, split
-from jaxnre.base.settings import Length, Positive, Size
-from jaxnre.base.tracing import ceil_div, pytree, running_sum, safe_power, static, take
+from jaxnre.base.settings import Length, Mixture, Positive, Size
+from jaxnre.base.tracing import add_at, ceil_div, pytree, running_sum, safe_power, static, take
 from jaxnre.graph.compiled import checked
 from jaxnre.graph.graph import segment_ids
 
@@ -78,6 +78,8 @@ class Objective:
         pooled: Whether an output is scored against the mean of its inputs, or against each.
         paired: Whether a sequence is one input and its outputs, or tokens that serve as both.
         aligned: Whether each sequence gets a block of its own, from the block's first slot.
+        part_weights: If given, sequence i belongs to part `i % len(part_weights)`. The parts take
+            steps in turn, each at the rate times its weight and with negatives of its own.
     """
 
     num_negatives: Any
@@ -86,6 +88,12 @@ class Objective:
     pooled: bool = static(default=False)
     paired: bool = static(default=False)
     aligned: bool = static(default=False)
+    part_weights: Any = None
+
+    @property
+    def num_parts(self) -> int:
+        """How many corpora are interleaved."""
+        return 1 if self.part_weights is None else len(self.part_weights)
 
     @property
     def block_size(self) -> int:
@@ -155,6 +163,29 @@ class Objective:
 
         shared = below(words[:-1], num_used * width).astype(jnp.int32).reshape(num_batches, -1)
         return Batches(slots, shared, num_used)
+
+    def counted_batches(
+        self, stream: Stream, sequences: Array, counts: Array, num_blocks: int
+    ) -> tuple[Array, Batches]:
+        """`counts` with these sequences added, and `batches`. Each part has a line of counts."""
+
+        def one_part(stream: Stream, sequences: Array, counts: Array) -> tuple[Array, Batches]:
+            counts = add_at(counts, self.tokens(sequences)[1].ravel(), np.uint32(1))
+            return counts, self.batches(stream, sequences, counts, num_blocks)
+
+        if (size := self.num_parts) == 1:
+            return one_part(stream, sequences, counts)
+        parts = jnp.arange(size, dtype=jnp.int32)
+        by_part = sequences.reshape(-1, size, sequences.shape[1]).swapaxes(0, 1)
+        counts, (slots, shared, num_used) = lax.map(
+            lambda x: one_part(stream.fork(x[0]), *x[1:]), (parts, by_part, counts)
+        )
+        line, place = jnp.divmod(shared, num_blocks * self.block_size)
+        shared = (line * size + parts[:, None, None]) * num_blocks * self.block_size + place
+        slots, shared = jax.tree.map(
+            lambda x: x.swapaxes(0, 1).reshape(-1, x.shape[2]), (slots, shared)
+        )
+        return counts, Batches(slots, shared, size * num_used.max())
 
     def batch(self, batches: Batches, index: Array) -> Batch:
         """One of the batches."""
@@ -304,9 +335,12 @@ def cbow(*, window: Size = 10, num_negatives: Positive = 5.0, stride: Size = 1) 
 
 
 @checked
-def pairs(*, num_negatives: Positive = 5.0) -> Objective:
-    """The first token of a sequence predicts each of the others: an edge, or a cascade's source."""
-    return Objective(num_negatives, ((1.0,),), paired=True)
+def pairs(*, num_negatives: Positive = 5.0, part_weights: Mixture | None = None) -> Objective:
+    """The first token of a sequence predicts each of the others: an edge, or a cascade's source.
+
+    For `part_weights`, see `Objective` and `sampling.PairSampler`.
+    """
+    return Objective(num_negatives, ((1.0,),), paired=True, part_weights=part_weights)
 
 
 @checked

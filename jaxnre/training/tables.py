@@ -82,6 +82,22 @@ class Table(NamedTuple):
     optimizer_state: Any
     load: Array  # scratch space, zero between steps
 
+    def updated(
+        self, optimizer: Optimizer, rate: Any, decay: Any, rows: Array, gradients: Array, loads: Any
+    ) -> "Table":
+        """`update_rows`, damped by the total of `loads` on each row.
+
+        Pairs that meet on one row in one step would overshoot together, so they share it.
+        """
+        load = add_at(self.load, rows, loads)
+        damping = 1 / (1 + _DAMPING * rate * decay * take(load, rows))
+        gradients *= damping[:, None]
+        vectors, state = update_rows(
+            optimizer, rate, decay, self.vectors, self.optimizer_state, rows, gradients
+        )
+        load = load.at[rows].min(0 * damping, mode="drop", wrap_negative_indices=False)
+        return Table(vectors, state, load)
+
 
 Tables = tuple[Table, ...]
 
@@ -137,7 +153,8 @@ class Trainer:
         largest = max(platform().round_tokens // self.sampler.length, 16)
         num_rounds = max(ceil_div(self.sampler.num_sequences, largest), _MIN_ROUNDS)
         size = ceil_div(self.sampler.num_sequences, num_rounds)
-        return int(16 * ceil_div(size, 16))  # whole vector registers
+        unit = 16 * self.objective.num_parts  # whole vector registers
+        return int(unit * ceil_div(size, unit))
 
     @property
     def num_rounds(self) -> int:
@@ -174,19 +191,22 @@ class Trainer:
         sides = (mesh.padded(x.astype("float32")) for x in (inputs, outputs)[: 2 - tied])
         tables = tuple(Table(x, self.optimizer(self.rate).init(x), zeros) for x in sides)
         losses = jnp.zeros(self.num_rounds, jnp.float32)
-        return _placed(State(tables, zeros.astype(jnp.uint32), losses, jnp.int32(0)))
+        parts = self.objective.num_parts
+        counts = jnp.zeros((parts, n) if parts > 1 else n, jnp.uint32)
+        return _placed(State(tables, counts, losses, jnp.int32(0)))
 
     def step(self, key: Array, state: State) -> State:
         """One round. Pass the same key every time."""
         objective, stream = self.objective, Stream.of(key)
         sequences = self._sample(stream, state.round)
-        counts = add_at(state.counts, objective.tokens(sequences)[1].ravel(), np.uint32(1))
-        batches = objective.batches(
-            stream.fork(~state.round), sequences, counts, self.blocks_per_step
+        counts, batches = objective.counted_batches(
+            stream.fork(~state.round), sequences, state.counts, self.blocks_per_step
         )
         steps = jnp.arange(len(batches.shared))
         done = (state.round + steps / jnp.maximum(batches.num_used, 1)) / self.num_rounds
         decays = jnp.where(steps < batches.num_used, jnp.maximum(1 - done, _FINAL_DECAY), 0)
+        if objective.part_weights is not None:
+            decays *= take(objective.part_weights, steps % objective.num_parts)
         decays = decays.astype(jnp.float32)
 
         def descend(step: Array, carry: tuple[Tables, Array]) -> tuple[Tables, Array]:
@@ -222,20 +242,7 @@ class Trainer:
             sides = tuple((jnp.concatenate(both),) for both in sides)  # type: ignore[assignment]
 
         def update(table: Table, rows: Array, gradients: Array, loads: Array) -> Table:
-            # Pairs that meet on one row in one step would overshoot together, so they share it.
-            load = add_at(table.load, rows, loads)
-            damping = 1 / (1 + _DAMPING * self.rate * decay * take(load, rows))
-            vectors, state = update_rows(
-                self.optimizer,
-                self.rate,
-                decay,
-                table.vectors,
-                table.optimizer_state,
-                rows,
-                gradients * damping[:, None],
-            )
-            load = load.at[rows].min(0 * damping, mode="drop", wrap_negative_indices=False)
-            return Table(vectors, state, load)
+            return table.updated(self.optimizer, self.rate, decay, rows, gradients, loads)
 
         return tuple(map(update, tables, *sides))
 

@@ -74,6 +74,11 @@ def multislice(
     return Communities(labels.reshape(len(slices), -1), quality, status, shared_rows(slices)[0])
 
 
+def louvain(key: Array, graph: Graph) -> Array:
+    """The communities of one graph, numbered from 0."""
+    return _louvain(key, stacked([graph], 1.0, 0.0, True))[0]
+
+
 class _Moves(NamedTuple):
     communities: Array
     quality: Array

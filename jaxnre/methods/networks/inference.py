@@ -6,13 +6,12 @@ from typing import Any
 
 import jax
 import numpy as np
-from flax import traverse_util
 from jax import Array
 
 from jaxnre import nn
 from jaxnre.base.errors import InputError
 from jaxnre.graph import Embedding, Graph, SparseFeatures
-from jaxnre.graph.compiled import Signature
+from jaxnre.methods.fitted import nested
 from jaxnre.methods.networks.fitting import chances, network_inputs
 from jaxnre.methods.supervision import Supervision
 from jaxnre.nn.networks import Network
@@ -23,20 +22,9 @@ _NETWORKS: dict[str, Any] = {
 }
 
 
-def infer(graph: Graph, fitted: Embedding) -> Embedding:
-    """The vectors and classes that a fitted network gives the nodes of any graph, with no training.
-
-    Args:
-        graph: Its features must be the same columns, in the same order.
-        fitted: A result of `graphsage`, `gcn`, `gat` or `mixhop`, which may come from an `.npz`.
-    """
-    Signature(infer).bind(graph, fitted)
-    if getattr(fitted, "method", "") not in _NETWORKS or not fitted.check().parameters:
-        raise InputError(
-            f"`infer` takes a result of {', '.join(_NETWORKS)}, with its weights, which text "
-            "files and `align` drop. For other vectors, use `extend`."
-        )
-    kept: Any = traverse_util.unflatten_dict(fitted.parameters, sep="/")  # type: ignore[no-untyped-call]
+def apply_network(graph: Graph, fitted: Embedding) -> Embedding:
+    """`infer` for the neural networks."""
+    kept = nested(fitted)
     scaling, features = Scaling(**kept["scaling"]), features_of(graph)
     if scaling.scale.shape != features.shape[1:]:
         raise InputError(
@@ -53,11 +41,8 @@ def infer(graph: Graph, fitted: Embedding) -> Embedding:
     result = dataclasses.replace(
         fitted,
         vectors=vectors,
-        ids=graph.ids,
         memberships=memberships if len(taught) else None,
         classes=(),
-        fingerprint=graph.fingerprint * (graph.fingerprint == fitted.fingerprint),
-        labels_seen=fitted.labels_seen_among(graph.ids),
     )
     return Supervision({}, None, fitted.classes, taught, fitted.multi_label).named(result)
 

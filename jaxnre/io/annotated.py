@@ -1,0 +1,149 @@
+"""Reading tables of edges that have types at their ends, or labels."""
+
+import dataclasses
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from jaxnre.base.errors import InputError
+from jaxnre.graph import Graph, from_labelled_edges, from_relations
+from jaxnre.io.files import PathLike
+from jaxnre.io.graphs import read_graph
+
+if TYPE_CHECKING:
+    from jaxnre.io.records import Records
+
+_FROM, _TO = "(source|src|from|head|start|node1|u)", "(target|tgt|dst|to|tail|end|node2|v)"
+_TYPE, _END = "(node)?(type|kind|class)", "(node)?(id|name)?"
+_LABELS = r"(edge)?(label|tag|relation(ship)?|predicate|kind)s?"
+_USUAL = f"({_FROM}|{_TO})({_TYPE}|{_END})|{_LABELS}|weight"
+
+
+def read_typed_graph(
+    path: PathLike | Mapping[tuple[str, str], Any] | Any,
+    directed: bool = False,
+    *,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> Graph:
+    """Read a graph whose nodes have types. For its ids, see `from_relations`.
+
+    For a plain edge list and a table of types, use `graph.with_types(read_labels(path, graph))`.
+
+    Args:
+        path: A table with the columns `source`, `source_type`, `target`, `target_type` and perhaps
+            `weight`; or a mapping from two types to an edge list, as `read_graph` takes it.
+        directed: As in `read_graph`, like the settings below.
+        header: Whether the first row names the columns.
+        delimiter: One character.
+        encoding: The encoding of the text.
+    """
+    from jaxnre.io.records import as_records, read_source
+
+    settings: Any = {"header": header, "delimiter": delimiter, "encoding": encoding}
+    if isinstance(path, Mapping):
+        listed = {kinds: _relation(kinds, x, settings) for kinds, x in path.items()}
+        return from_relations(listed, directed=directed)
+    records = as_records(read_source(path, encoding), _USUAL, header, delimiter)
+    columns = [records.find(side + part) for part in (_TYPE, _END) for side in (_FROM, _TO)]
+    if None in columns:
+        raise InputError(
+            f"{records.table.name} needs a header with source, source_type, target and "
+            "target_type. Add it, or give the types in a table of their own."
+        )
+    cells = [records.filled(k, "an id or a type") for k in columns]  # type: ignore[arg-type]
+    weights, relations = _weights(records), defaultdict(list)
+    for a, b, *edge in zip(*cells, *([] if weights is None else [weights]), strict=True):
+        relations[a, b].append(edge)
+    return _noting(from_relations(relations, directed=directed), records, columns)
+
+
+def _relation(kinds: Any, source: Any, settings: dict[str, Any]) -> list[Any]:
+    """The edges of one file. A header may name the two types, in either order."""
+    from jaxnre.io.records import as_records, read_source
+
+    usual = "|".join(f"{re.escape(str(kind).lower())}s?(id)?" for kind in kinds)
+    found = read_source(source, settings["encoding"])
+    records = as_records(found, usual, settings["header"], settings["delimiter"])
+    if len(set(kinds)) == 2 and None not in (named := list(map(records.find, usual.split("|")))):
+        settings = settings | {"source": records.names[named[0]], "target": records.names[named[1]]}  # type: ignore[index]
+        settings["header"] = True
+    graph = read_graph(source, True, bipartite=False, **settings)
+    sources, targets, weights = graph.to_edges()
+    columns = [graph.ids[sources], graph.ids[targets], *([weights] * graph.weighted)]
+    return list(zip(*columns, strict=True))
+
+
+def _weights(records: "Records") -> Any:
+    if (found := records.find("(edge)?weight")) is None:
+        return None
+    return records.table.numbers(
+        records.table.cells.columns[found], "the weight", "rename it"
+    ).to_list()
+
+
+def _noting(graph: Graph, records: "Records", used: list[Any]) -> Graph:
+    used = [*used, records.find("(edge)?weight")]
+    unused = [name for k, name in enumerate(records.names) if k not in used]
+    notes = [records.table.layout] * (records.values is None) + [
+        f"not used: {', '.join(unused)}"
+    ] * bool(unused)
+    return dataclasses.replace(graph, notes=(*notes, *graph.notes))
+
+
+def read_labelled_edges(
+    path: PathLike | Any,
+    directed: bool = False,
+    *,
+    column: str | None = None,
+    separator: str | None = None,
+    source: str | None = None,
+    target: str | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> Graph:
+    """Read a graph whose edges have labels. The settings not listed here are `read_graph`'s.
+
+    Args:
+        path: A table of edges. An edge can have several labels on several lines, in one cell or,
+            without a header, in all the columns after its two ends.
+        column: The name of the column of labels. By default the only other, or one named like that.
+        separator: What separates several labels within a cell.
+    """
+    from jaxnre.io.header import end_columns
+    from jaxnre.io.node_tables import LIST_MARK
+    from jaxnre.io.records import as_records, read_source
+
+    records = as_records(read_source(path, encoding), _USUAL, header, delimiter)
+    table, names, named = records.table, records.names, records.find(_LABELS, column)
+    others = [
+        x for k, x in enumerate(names or map(str, range(1, table.cells.width + 1))) if k != named
+    ]
+    chosen = (
+        [others[k] for k in end_columns(table.name, others, source, target)] if others[1:] else []
+    )
+    ends: Any = [records.find("", name) for name in chosen]
+    spare = [k for k in range(table.cells.width) if k not in (*ends, records.find("(edge)?weight"))]
+    columns = spare if named is None else [named]
+    if not ends or not columns or (names and len(columns) > 1):
+        raise InputError(
+            f"{table.name} needs two ends and a column of labels, and has "
+            f"{', '.join(names) or 'two columns'}. Add one, or name it as `column`."
+        )
+    cells = table.cells[:, columns]
+    if separator is None:
+        table.refuse(
+            cells[:, 0].str.contains("[,;|]").fill_null(False),
+            "this could be one label or several. Set `separator`, if need be to an unused mark",
+        )
+    split = re.compile(f"{LIST_MARK}|{re.escape(separator or LIST_MARK)}").split
+    labels = [
+        [x.strip() for cell in row if cell for x in split(cell) if x.strip()]
+        for row in cells.rows()
+    ]
+    edges = zip(*(records.filled(k, "an id") for k in ends), labels, strict=True)
+    graph = from_labelled_edges(edges, weights=_weights(records), directed=directed)
+    return _noting(graph, records, [*ends, *columns])

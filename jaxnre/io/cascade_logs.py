@@ -1,0 +1,111 @@
+"""Reading logs of cascades."""
+
+import re
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from jaxnre.base.errors import InputError
+from jaxnre.graph import CascadeLog, from_cascades
+from jaxnre.io.files import PathLike
+
+if TYPE_CHECKING:
+    from jaxnre.io.records import Records
+
+_ROLES = {
+    "cascade": r"(cascade|item|post|story|thread|message|tweet|url|hashtag|topic|meme)(id|name)?",
+    "user": r"(user|node|account|author|member|adopter)(id|name)?",
+    "time": r"time(stamp)?|date(time)?|t|ts|when|createdat|\w+time",
+}
+_ITEMS = r"(\S+ +)?[^\s,]+ +-?[\d.]+(, *[^\s,]+ +-?[\d.]+)*,? *"
+
+
+def read_cascades(
+    path: PathLike | Any,
+    *,
+    cascade: str | None = None,
+    user: str | None = None,
+    time: str | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> CascadeLog:
+    """Read who joined which cascade when. See `from_cascades`.
+
+    Args:
+        path: A table with a row for each entry, as delimited text, a workbook, Parquet or a frame.
+            Without a header, its columns are the cascade, the user and the time. Or else a cascade
+            a line, as `user time,user time`, where a first item `source user time` is two users.
+        cascade: The name of that column or, without a header, its number from 1.
+        user: Likewise.
+        time: Likewise. Times are numbers, or ISO dates, which are taken in seconds.
+        header: As in `read_graph`, like the settings below.
+        delimiter: One character.
+        encoding: The encoding of the text.
+    """
+    from jaxnre.io.records import as_records, read_source
+
+    found = read_source(path, encoding)
+    if type(found) is tuple and delimiter is None and (listed := _cascade_a_line(*found)):
+        return from_cascades(listed)
+    records = as_records(found, "|".join(_ROLES.values()), header, delimiter)
+    table, chosen = records.table, (cascade, user, time)
+    columns: Any = [records.find(*x) for x in zip(_ROLES.values(), chosen, strict=True)]
+    spare = [k for k in range(table.cells.width) if k not in columns]
+    if None in columns and (len(spare) != columns.count(None) or (records.names and spare[1:])):
+        raise InputError(
+            f"The columns of {table.name} are {', '.join(records.names) or table.cells.width}. "
+            "Name those of the cascade, the user and the time as `cascade`, `user` and `time`."
+        )
+    columns = [spare.pop(0) if k is None else k for k in columns]
+    names, users = (
+        records.filled(k, f"the {x}") for k, x in zip(columns, _ROLES, strict=False) if x != "time"
+    )
+    return from_cascades(names, users, _times(records, columns[2]))
+
+
+def _times(records: "Records", column: int) -> Any:
+    import polars as pl
+
+    table, cells = records.table, records.table.cells[:, column]
+    records.filled(column, "the time")
+    if not (whole := cells.cast(pl.Int64, strict=False)).has_nulls():
+        return whole.to_numpy()
+    if not cells.str.contains(r"^\d{4}-\d\d-\d\d").any():
+        return table.numbers(cells.name, "the time", "write dates like 2024-01-31 13:05").to_numpy()
+    dates = [_date(cell) for cell in cells]
+    table.refuse(
+        pl.Series(dates, dtype=pl.Object).is_null(),
+        "this is no date. Write it like 2024-01-31 13:05",
+    )
+    zoned = pl.Series([date.tzinfo is not None for date in dates])
+    table.refuse(zoned != zoned[0], "only some dates have a time zone. Give all one, or none")
+    return dates
+
+
+def _date(text: str) -> Any:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return None
+
+
+def _cascade_a_line(name: str, text: str) -> dict[int, list[tuple[str, float]]]:
+    """The cascades by line number, or none if the text is a table."""
+    from jaxnre.io.table import data_lines
+
+    lines = data_lines(text, "#%")[1]
+    if not any("," in x and re.fullmatch(_ITEMS, x) for x in lines["text"].head(20)):
+        return {}
+    cascades = {}
+    for number, line in lines.iter_rows():
+        items = [item.split() for item in line.split(",") if item.strip()]
+        try:
+            if any(len(item) not in (2, 2 + (k == 0)) for k, item in enumerate(items)):
+                raise ValueError
+            cascades[number] = [(x, float(item[-1])) for item in items for x in item[:-1]]
+        except ValueError:
+            raise InputError(
+                f"{name}, line {number} ({line[:60]!r}): expected `user time,user time`. Correct "
+                "it or, if this is a table, set `delimiter`."
+            ) from None
+    return cascades

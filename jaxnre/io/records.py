@@ -1,0 +1,85 @@
+"""Tables whose columns are known by their names or, without a header, by their order."""
+
+import re
+from typing import Any, NamedTuple
+
+from jaxnre.base.errors import InputError
+from jaxnre.io import frames
+from jaxnre.io.files import decode, read_bytes
+from jaxnre.io.graphs import as_path
+from jaxnre.io.header import plain, take_header
+from jaxnre.io.node_tables import from_rows
+from jaxnre.io.options import format_in
+from jaxnre.io.table import Table, parse_sheet, parse_table
+
+
+class Records(NamedTuple):
+    """Cells as text, the names of their columns if there is a header, and a frame's own values."""
+
+    table: Table
+    names: list[str]
+    values: dict[str, Any] | None = None
+
+    def find(self, pattern: str, chosen: str | None = None) -> int | None:
+        """The column that was chosen by name or by number from 1, else the one named like this."""
+        if chosen is not None:
+            names = self.names or [str(k + 1) for k in range(self.table.cells.width)]
+            if str(chosen) not in names:
+                known = ", ".join(names[:20])
+                raise InputError(
+                    f"{self.table.name} has no column {chosen!r}. Choose from {known}."
+                )
+            return names.index(str(chosen))
+        found = [k for k, name in enumerate(self.names) if re.fullmatch(pattern, plain(name))]
+        if len(found) > 1:
+            raise InputError(
+                f"In {self.table.name}, {' and '.join(self.names[k] for k in found)} could be the "
+                "same thing. Name the column to read, or rename the other."
+            )
+        return found[0] if found else None
+
+    def filled(self, column: int, noun: str) -> list[Any]:
+        """A column that must have no empty cell. A frame's values keep their types."""
+        cells = self.table.cells[:, column]
+        self.table.refuse(cells.is_null(), f"{noun} is missing. Fill it in, or delete the line")
+        return self.values[self.names[column]].tolist() if self.values else cells.to_list()
+
+
+def records_of_frame(name: str, frame: Any) -> Records:
+    """Those of a pandas or Polars frame."""
+    values = frames.columns_of(frame)
+    cells = [
+        [
+            None if absent else x
+            for x, absent in zip(column, frames.missing_in(frame, key), strict=True)
+        ]
+        for key, column in values.items()
+    ]
+    found = from_rows(name, [("", *row) for row in zip(*cells, strict=True)], [])
+    return Records(found.table, list(values), values)
+
+
+def read_source(source: Any, encoding: str) -> Records | Table | tuple[str, str]:
+    """A frame or Parquet as records, a workbook as a table, or else a name and its text."""
+    if frames.is_frame(source):
+        return records_of_frame("the data frame", frames.collected(source))
+    path, data = read_bytes(as_path(source))
+    name, kind = (
+        str(path),
+        format_in(path.with_suffix("") if path.suffix == ".json" else path, data),
+    )
+    if kind == "parquet":
+        return records_of_frame(name, frames.read_parquet(name, data))
+    return parse_sheet(name, data) if kind == "excel" else (name, decode(name, data, encoding))
+
+
+def as_records(
+    found: Records | Table | tuple[str, str], usual: str, header: bool | None, delimiter: str | None
+) -> Records:
+    """Take off the header. A first row with two names that fit `usual` is one."""
+    if isinstance(found, Records):
+        return found
+    table = found if isinstance(found, Table) else parse_table(*found, delimiter, "#%")
+    rows = (row for row in table.cells.head(10).iter_rows() if len(set(row) - {None}) > 1)
+    usual_names = [x for x in next(rows, ()) if x and re.fullmatch(usual, plain(x))]
+    return Records(*take_header(table, True if header is None and usual_names[1:] else header))

@@ -1,0 +1,46 @@
+"""What the functions that apply a fitted model share."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+from flax import traverse_util
+
+from jaxnre.base.errors import InputError
+from jaxnre.graph import Embedding, Graph
+from jaxnre.sampling.walks import checked_rows
+
+
+def flattened(model: dict[str, Any]) -> dict[str, Any]:
+    """Nested dictionaries of arrays as `Embedding.parameters`."""
+    return traverse_util.flatten_dict(model, sep="/")  # type: ignore[no-untyped-call]
+
+
+def nested(fitted: Embedding) -> Any:
+    """The inverse of `flattened`."""
+    return traverse_util.unflatten_dict(fitted.parameters, sep="/")  # type: ignore[no-untyped-call]
+
+
+def result_of(fitted: Any, *methods: str) -> Embedding:
+    """One result of one of these methods, with its parameters."""
+    if getattr(fitted, "method", "") not in methods or not fitted.check().parameters:
+        raise InputError(
+            f"This takes a result of {', '.join(methods)}, with its parameters, which text files "
+            "and `align` drop. To give other vectors new nodes, use `extend`."
+        )
+    if fitted.vectors.ndim != 2:
+        raise InputError("This is a sweep. Pick a member first, with `jax.tree.map`.")
+    return fitted
+
+
+def with_known_words(graph: Graph, fitted: Embedding) -> Graph:
+    """The graph without its ids, and with its texts by the word numbers of a fitted model."""
+    texts = graph.require("texts", fitted.method).in_vocabulary(fitted.vocabulary)
+    return dataclasses.replace(graph, texts=texts).anonymous()
+
+
+def checked_pairs(nodes: Any, pairs: Any) -> Any:
+    """Pairs of rows of a graph or an embedding, one a line."""
+    if np.ndim(pairs) != 2 or np.shape(pairs)[1] != 2:
+        raise InputError(f"`pairs` must have two rows in each line, got shape {np.shape(pairs)}.")
+    return checked_rows(nodes, np.ravel(pairs), "pairs").reshape(-1, 2)

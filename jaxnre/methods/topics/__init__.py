@@ -1,0 +1,1 @@
+"""Topic models of linked documents."""

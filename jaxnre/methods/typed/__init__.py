@@ -1,0 +1,1 @@
+"""Methods for graphs whose nodes have types."""

@@ -1,0 +1,101 @@
+"""Encoders of padded sequences. They take `(..., length, width)` and a mask of the real places."""
+
+import jax
+import jax.numpy as jnp
+from flax import linen
+from jax import Array, lax
+
+from jaxnre.nn.layers import Layer
+from jaxnre.nn.projection import glorot
+
+
+def masked_mean(values: Array, mask: Array) -> Array:
+    """The mean over the real places of each sequence, or zeros if it has none."""
+    count = jnp.maximum(mask.sum(axis=-1, keepdims=True), 1).astype(values.dtype)
+    return jnp.sum(jnp.where(mask[..., None], values, 0), axis=-2) / count
+
+
+def masked_softmax(logits: Array, mask: Array) -> Array:
+    """Weights that sum to 1 over the real places, or zeros if there are none."""
+    return jax.nn.softmax(jnp.where(mask, logits, -1e30)) * mask
+
+
+class Convolution(Layer):
+    """`tanh` of a linear map of each place and the next. Padding counts as zeros."""
+
+    width: int
+
+    @linen.compact
+    def __call__(self, values: Array, mask: Array) -> Array:
+        values = jnp.where(mask[..., None], values, 0)
+        following = jnp.pad(values[..., 1:, :], [(0, 0)] * (values.ndim - 2) + [(0, 1), (0, 0)])
+        both = jnp.concatenate([values, following], axis=-1).reshape(-1, 2 * values.shape[-1])
+        hidden = jnp.tanh(self.mapped(both, self.width)).reshape(*mask.shape, self.width)
+        return jnp.where(mask[..., None], hidden, 0)
+
+
+class GRU(Layer):
+    """The state of a gated recurrent unit at each place, and zeros at the padding.
+
+    The cell is that of `flax.linen.GRUCell`, with the inputs of all places mapped at once.
+
+    Attributes:
+        width: Of the result.
+        bidirectional: Whether its second half reads from the last real place backwards.
+
+    Example:
+        >>> mask = jnp.array([[True, False]])
+        >>> states, _ = GRU(4).init_with_output(jax.random.key(0), jnp.ones((1, 2, 3)), mask)
+        >>> states.any(axis=2).tolist()
+        [[True, False]]
+    """
+
+    width: int
+    bidirectional: bool = False
+
+    @linen.compact
+    def __call__(self, values: Array, mask: Array) -> Array:
+        length, back = mask.shape[-1], self.width // 2 * self.bidirectional
+        places = values.reshape(-1, length, values.shape[-1]).swapaxes(0, 1)
+        real = mask.reshape(-1, length).T[..., None]
+        states = [self._read(places, real, self.width - back, "forward")]
+        states += [self._read(places, real, back, "backward")] if back else []
+        return jnp.concatenate(states, axis=-1).swapaxes(0, 1).reshape(*mask.shape, self.width)
+
+    def _read(self, places: Array, real: Array, width: int, way: str) -> Array:
+        inputs = self.mapped(places.reshape(-1, places.shape[-1]), 3 * width, f"{way}_inputs")
+        inputs = (inputs + self.bias(3 * width, f"{way}_bias")).reshape(len(places), -1, 3 * width)
+        kernel = self.param(f"{way}_kernel", glorot, (width, 3 * width))
+        inner_bias = self.bias(width, f"{way}_inner_bias")
+
+        def step(state: Array, place: tuple[Array, Array]) -> tuple[Array, Array]:
+            given, own = jnp.split(place[0], 3, axis=1), jnp.split(state @ kernel, 3, axis=1)
+            reset, keep = (jax.nn.sigmoid(given[k] + own[k]) for k in range(2))
+            new = jnp.tanh(given[2] + reset * (own[2] + inner_bias))
+            state = jnp.where(place[1], new + keep * (state - new), state)
+            return state, state
+
+        start = jnp.zeros((inputs.shape[1], width), inputs.dtype)
+        return lax.scan(step, start, (inputs, real), reverse=way == "backward")[1] * real
+
+
+class MutualAttention(Layer):
+    """Pools each of two sequences by how well its places match the other's (Tu et al., 2017)."""
+
+    @linen.compact
+    def __call__(
+        self, left: Array, left_mask: Array, right: Array, right_mask: Array
+    ) -> tuple[Array, Array]:
+        """Both must be zero at their padding, as the encoders leave them."""
+        width = left.shape[-1]
+        turned = self.mapped(left.reshape(-1, width), width).reshape(left.shape)
+        matches = jnp.tanh(turned @ right.swapaxes(-1, -2))
+
+        def pooled(values: Array, mask: Array, totals: Array, other_mask: Array) -> Array:
+            others = jnp.maximum(other_mask.sum(axis=-1, keepdims=True), 1).astype(values.dtype)
+            return jnp.einsum("...l,...ld->...d", masked_softmax(totals / others, mask), values)
+
+        return (
+            pooled(left, left_mask, matches.sum(axis=-1), right_mask),
+            pooled(right, right_mask, matches.sum(axis=-2), left_mask),
+        )
