@@ -64,7 +64,7 @@ class RowTrainer(ModelTrainer):
             loss, slopes = jax.value_and_grad(task.loss, (0, 1))(vectors, shared, batch)
             decay, by_row = 1 - done[step], slopes[0].reshape(len(rows), -1)
             load = _LOAD * (self.optimizer is optax.sgd)
-            table = table.updated(self.optimizer, self.learning_rate, decay, rows, by_row, load)
+            table = table.updated(self.optimizer, self.learning_rate, decay, (rows, by_row, load))
             moves, moments = optax.adam(self.shared_rate * decay).update(slopes[1], moments)
             shared, following = optax.apply_updates(shared, moves), fetched(table.vectors, step + 1)
             return (table, shared, moments, following), loss / task.batch_size

@@ -83,19 +83,24 @@ class Table(NamedTuple):
     load: Array  # scratch space, zero between steps
 
     def updated(
-        self, optimizer: Optimizer, rate: Any, decay: Any, rows: Array, gradients: Array, loads: Any
+        self, optimizer: Optimizer, rate: Any, decay: Any, *sides: tuple[Array, Array, Any]
     ) -> "Table":
-        """`update_rows`, damped by the total of `loads` on each row.
+        """`update_rows` for some sets of rows, gradients and loads, damped by each row's load.
 
         Pairs that meet on one row in one step would overshoot together, so they share it.
         """
-        load = add_at(self.load, rows, loads)
-        damping = 1 / (1 + _DAMPING * rate * decay * take(load, rows))
-        gradients *= damping[:, None]
-        vectors, state = update_rows(
-            optimizer, rate, decay, self.vectors, self.optimizer_state, rows, gradients
-        )
-        load = load.at[rows].min(0 * damping, mode="drop", wrap_negative_indices=False)
+        vectors, state, load = self
+        for rows, _, loads in sides:
+            load = add_at(load, rows, loads)
+        dampings = [1 / (1 + _DAMPING * rate * decay * take(load, side[0])) for side in sides]
+        steps = [(side[0], side[1] * x[:, None]) for side, x in zip(sides, dampings, strict=True)]
+        if optimizer is not optax.sgd:  # which is linear, and twice as fast without the joining
+            steps = [jax.tree.map(lambda *parts: jnp.concatenate(parts), *steps)]
+        for rows, gradients in steps:
+            vectors, state = update_rows(optimizer, rate, decay, vectors, state, rows, gradients)
+        zeros = 0 * sum(dampings)  # so that clearing waits for every read
+        for rows, _, _ in sides:
+            load = load.at[rows].min(zeros, mode="drop", wrap_negative_indices=False)
         return Table(vectors, state, load)
 
 
@@ -237,14 +242,14 @@ class Trainer:
         return mesh.whole(jnp.where(used[:, None], sequences, -1))
 
     def _update(self, tables: Tables, slots: Slots, gradients: Any, decay: Array) -> Tables:
-        sides = (slots.inputs, slots.outputs), gradients, self.objective.loads(slots)
+        rows, loads = (slots.inputs, slots.outputs), self.objective.loads(slots)
+        sides, step = (
+            list(zip(rows, gradients, loads, strict=True)),
+            (self.optimizer, self.rate, decay),
+        )
         if len(tables) == 1:
-            sides = tuple((jnp.concatenate(both),) for both in sides)  # type: ignore[assignment]
-
-        def update(table: Table, rows: Array, gradients: Array, loads: Array) -> Table:
-            return table.updated(self.optimizer, self.rate, decay, rows, gradients, loads)
-
-        return tuple(map(update, tables, *sides))
+            return (tables[0].updated(*step, *sides),)
+        return tuple(table.updated(*step, side) for table, side in zip(tables, sides, strict=True))
 
     @jax.jit
     def result(self, state: State) -> Embedding:
