@@ -32,7 +32,7 @@ def next_users() -> None:
             [np.zeros(train.num_nodes)],
         )
         for own, runs in zip(cells.values(), rankings, strict=True):
-            own.append(spread([evaluate.cascade_ranking(x, test).map for x in runs]))
+            own.append(spread([evaluate.cascade_ranking(x, test, train.ids).map for x in runs]))
     header("Method", *LOGS, "Simulated on cora")
     for title, own in cells.items():
         row(title, *own)

@@ -107,6 +107,9 @@ def m10() -> None:
 def topics() -> Any:
     """Topic models of cora_text with 20 topics: classes, held-out links and words, over 3 seeds."""
     graph, labels = nre.datasets.load("cora_text")
+    chosen_on, test = one_split(labels, 0.3)  # the defaults were, so these rows are not tested
+    rows, tested = (one_split(labels, 0.1)[0], test), labels.copy()
+    tested[chosen_on], split = -1, evaluate.split_edges(jax.random.split(KEY, (3, 3))[0, 0], graph)
     header("Method", "Micro-F1, 10% of labels", "Accuracy of 5 nearest", "Link AUC")
     for title, method, similarity in [
         ("RTM", functools.partial(nre.rtm, dim=20), "fitted"),
@@ -116,10 +119,18 @@ def topics() -> Any:
         ("LDA, then PCA to 2", lambda k, g: nre.plot.project(lda(k, g, dim=20)), "distance"),
     ]:
         fits = [method(key, graph) for key in KEYS]
-        classes = [evaluate.node_classification(KEY, x, labels, c=10).micro_f1 for x in fits]
-        links = evaluate.link_prediction(KEY, method, graph, operator=similarity)
-        near = [nearest_accuracy(getattr(x, "vectors", x), labels) for x in fits]
-        row(title, spread(classes), spread(near), spread(links.runs("auc")))
+        classes = [evaluate.node_classification(KEY, x, labels, c=10, splits=rows) for x in fits]
+        near = [nearest_accuracy(getattr(x, "vectors", x), tested) for x in fits]
+        links = [
+            evaluate.score_links(k, method(k, split.train), split, operator=similarity)
+            for k in KEYS
+        ]
+        row(
+            title,
+            spread([x.micro_f1 for x in classes]),
+            spread(near),
+            spread([x.auc for x in links]),
+        )
     header("Topic of the RTM, of 7", "Words")
     for number, words in enumerate(nre.top_words(nre.rtm(KEY, graph, dim=7), 6)):
         row(number, ", ".join(words))

@@ -70,7 +70,9 @@ def coupled_links() -> None:
     for graph, _ in map(nre.datasets.load, SETS):
         split = evaluate.split_edges(KEY, graph, 0.2, keep_connected=True)
         both = split.positives, same_kind(graph, split.positives)
-        fits = [functools.partial(nre.coupled_scores, nre.eoe(key, split.train)) for key in KEYS]
+        fits = [
+            functools.partial(nre.coupled_scores, graph, nre.eoe(key, split.train)) for key in KEYS
+        ]
         for own, scorers in zip(
             cells.values(), (fits, [functools.partial(by_degree, split.train)]), strict=True
         ):

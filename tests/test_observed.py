@@ -23,6 +23,7 @@ def test_times_lose_no_order_and_a_repeat_counts_once():
     log = nre.from_cascades(list("xxyxx"), list("abacb"), [late + 1, late + 5, 3, late + 1, late])
     assert (log["x"], log["y"], log.sources) == (["b", "a", "c"], ["a"], ["b", "a"])
     assert (log.ranks.tolist(), log.delays.tolist()) == ([0, 1, 1, 0], [0, 1, 1, 0])
+    assert nre.from_cascades({"x": {"a": 5, "b": 1}})["x"] == ["b", "a"]
     days = [datetime.date(2024, 3, 1), datetime.date(2024, 2, 28)]
     assert nre.from_cascades([0, 0], ["a", "b"], days).delays.tolist() == [0, 2 * 86400]
     with pytest.raises(nre.InputError, match="finite"):
@@ -35,11 +36,14 @@ def test_a_cascade_on_a_line_has_no_loss_and_full_precision():
     rows, real = task.draw(Stream.of(KEY), 0)
     assert task.loss(points[rows], (), real) == 0 < task.loss((0 * points)[rows], (), real)
     scores = nre.spread_scores(nre.Embedding(points, log.ids), log.sources)
-    assert evaluate.cascade_ranking(scores, log).map == 1
+    assert evaluate.cascade_ranking(scores, log, log.ids).map == 1
     assert (
         evaluate.cascade_ranking(-np.arange(9), nre.from_cascades([[0, 8]]), nre.Ids(range(9))).map
         == 1 / 8
     )
+
+    with pytest.raises(nre.InputError, match="Did you mean 0"):
+        nre.spread_scores(nre.Embedding(points, log.ids), ["0"])
 
 
 def test_cdk_sets_a_user_against_all_who_came_later_or_never():
@@ -58,8 +62,8 @@ def test_cdk_beats_popularity_where_the_source_matters():
     train, test = evaluate.split_cascades(KEY, nre.from_cascades([x.tolist() for x in lists]))
     assert not set(train.names) & set(test.names)
     scores = nre.spread_scores(nre.cdk(KEY, train, dim=16), test.sources)
-    popular = evaluate.cascade_ranking(np.bincount(train.nodes), test).map
-    assert evaluate.cascade_ranking(scores, test).map > 0.4 > 0.15 > popular
+    popular = evaluate.cascade_ranking(np.bincount(train.nodes), test, train.ids).map
+    assert evaluate.cascade_ranking(scores, test, train.ids).map > 0.4 > 0.15 > popular
 
 
 def test_only_the_early_part_of_a_cascade_is_observed_and_walked():

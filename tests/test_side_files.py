@@ -35,6 +35,8 @@ def as_csv(rows, **dialect):
         ),
         ("a.csv", pd.DataFrame({"id": list(TEXTS), "body": list(TEXTS.values())}).to_csv()),
         ("a.tsv", as_csv(TEXTS.items(), delimiter="\t")),
+        ("a.csv", "Exported today\n" + as_csv([("id", "text"), *TEXTS.items()])),
+        ("a.csv", pd.DataFrame({"paper": list(TEXTS), "body_text": list(TEXTS.values())}).to_csv()),
         ("a.json", json.dumps(TEXTS)),
         ("a.jsonl", "\n".join(json.dumps({"text": x, "id": k}) for k, x in TEXTS.items())),
     ],
@@ -65,6 +67,12 @@ def test_lines_and_frames_of_text_are_joined_by_id(write):
         1: "",
         2: "a c",
     }
+    assert nre.read_texts(write('text\na\n""\nb\n', "a.csv"), numbered=True) == {
+        0: "a",
+        1: "",
+        2: "b",
+    }
+    assert nre.read_texts(write("d1 review\nd2 a b\n")) == {"d1": "review", "d2": "a b"}
     frame = {"title": ["a", None], "id": [5, 6], "abstract": ["b", "c"]}
     for kind in pd.DataFrame, pl.DataFrame:
         assert nre.read_texts(kind(frame)) == {5: "a\n\nb", 6: "c"}
@@ -74,7 +82,7 @@ def test_typed_tables_and_relations_give_one_graph(write):
     table = "Source Type,Source,Target Type,Target,Weight\nauthor,1,paper,1,2\npaper,1,venue,x,1\n"
     files = {
         ("author", "paper"): write("paper_id;author_id;weight\n1;1;2\n", "a.csv"),
-        ("paper", "venue"): write("1 x\n", "b.txt"),
+        ("paper", "venue"): write("paper conf\n1 x\n", "b.txt"),
     }
     for source in write(table), pd.read_csv(io.StringIO(table), dtype={"Source": str}), files:
         graph = nre.read_typed_graph(source)
@@ -85,6 +93,7 @@ def test_typed_tables_and_relations_give_one_graph(write):
 @pytest.mark.parametrize(
     ("content", "settings"),
     [
+        ("subject,predicate,object\na,x,b\na,y,b\nb,z,c\n", {}),
         ("a b x y\nb c z\n", {}),
         ("source,target,label\na,b,x\nb,a,y\nb,c,z\n", {}),
         ("head\trelation\ttail\na\tx\tb\na\ty\tb\nb\tz\tc\n", {}),
@@ -111,6 +120,15 @@ def test_logs_are_read(write, content):
     assert ([log[x] for x in log.names], log.delays.tolist()) == ([["a", "b"], ["b"]], [0, 60, 0])
 
 
+def test_hashtags_and_dates_without_dashes_are_read(write):
+    log = nre.read_cascades(
+        write("hashtag,user,date\n#ai,a,20240131\n#ai,b,20240201\n"), comments=""
+    )
+    assert (log["#ai"], log.delays.tolist()) == (["a", "b"], [0, 86400])
+    with pytest.raises(nre.InputError, match="tolist"):
+        nre.from_edges([(1, 2)]).with_texts(pd.Series(["a", "b"]))
+
+
 def test_a_frame_keeps_its_ids_and_dates():
     times = pd.to_datetime(["2024-01-02", "2024-01-01"])
     log = nre.read_cascades(pd.DataFrame({"user": [7, 8], "item": ["x", "x"], "date": times}))
@@ -124,6 +142,10 @@ def test_a_frame_keeps_its_ids_and_dates():
         (nre.read_texts, "a.csv", "id,text\n1,a, b\n", "line 2"),
         (nre.read_texts, "a.csv", 'id,text\n1,"a\n2,b\n', "quotes"),
         (nre.read_texts, "a.csv", "id,a,b\n1,x,y\n", "`columns`"),
+        (nre.read_texts, "a.csv", "key,tweet\na,b c\n", "`header`"),
+        (nre.read_texts, "a.csv", "user_id,doc_id,text\n1,2,a\n", "`id_column`"),
+        (nre.read_labelled_edges, "a.tsv", "a\tx\tb\nb\tx\tc\n", "`column`"),
+        (nre.read_labelled_edges, "a.txt", "a b kin 0.5\n", "weight"),
         (nre.read_texts, "a.txt", "", "no texts"),
         (nre.read_typed_graph, "a.csv", "a,b\n", "source_type"),
         (

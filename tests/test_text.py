@@ -169,6 +169,7 @@ def test_canes_vector_is_the_mean_of_its_contexts_and_new_texts_are_read(tmp_pat
     np.testing.assert_allclose(fitted.vectors[0, 4:], mean, atol=1e-5)
     again = nre.infer(PLAIN.with_texts([x + " unseen" for x in TEXTS]), fitted)
     np.testing.assert_allclose(again.vectors, fitted.vectors, atol=1e-5)
+    assert not nre.infer(nre.from_texts(TEXTS), fitted).scale(1).vectors.any()
     assert np.linalg.norm(cane._clipped(jnp.array([3.0, 4]))) == pytest.approx(1)
 
 

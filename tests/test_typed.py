@@ -170,7 +170,7 @@ def test_eoe_ignores_rotations_of_its_spaces_and_scores_through_its_maps():
     task, table, maps = eoe._started(KEY, graph, 5.0, 0.1, 4)
     (rows, batch), turns = task.draw(STREAM, 0), np.linalg.qr(RNG.normal(size=(3, 4, 4)))[0]
     turned = np.einsum("nd,nde->ne", 5 * table, turns[graph.types.codes])
-    others = {k: turns[int(k[4])].T @ x @ turns[int(k[6])] for k, x in maps.items()}
+    others = {k: turns[k[0]].T @ x @ turns[k[1]] for k, x in maps.items()}
     assert task.loss(turned[rows], others, batch) == pytest.approx(
         float(task.loss(5 * table[rows], maps, batch)), 1e-5
     )
@@ -180,10 +180,12 @@ def test_eoe_ignores_rotations_of_its_spaces_and_scores_through_its_maps():
     pairs = np.array(
         list(itertools.product(*(graph.ids.rows(graph.ids_of(x)) for x in ("paper", "author"))))
     )
-    scores, alike = nre.coupled_scores(fitted, pairs), np.equal(*fields[pairs.T])
+    scores, alike = nre.coupled_scores(graph, fitted, pairs), np.equal(*fields[pairs.T])
     assert nre.evaluate.auc(scores[alike], scores[~alike]) > 0.65
-    np.testing.assert_array_equal(nre.coupled_scores(fitted, pairs[:, ::-1]), scores)
-    assert nre.coupled_scores(fitted, [graph.ids.rows(["author:0", "venue:0"])]) == -np.inf
+    np.testing.assert_array_equal(
+        nre.coupled_scores(graph, fitted.select(graph.ids[::-1]), pairs[:, ::-1]), scores
+    )
+    assert nre.coupled_scores(graph, fitted, [graph.ids.rows(["author:0", "venue:0"])]) == -np.inf
 
 
 @pytest.mark.slow

@@ -37,13 +37,16 @@ def _run(options: argparse.Namespace) -> None:
         result_of(fitted, *(x for x, entry in METHODS.items() if entry.applied))
     elif options.output:
         raise InputError(f"{name} gives new data no vectors. Ask for --predictions alone.")
-    if not has_input(options.edges, options) or not (options.output or options.predictions):
+    named = options.edges if name in _ONLY_PREDICT else has_input(options.edges, options)
+    if not named or not (options.output or options.predictions):
         raise InputError("Name the new data, and an --output or a file for --predictions.")
     unlabelled = METHODS[name].predicts and fitted.memberships is None
     if options.predictions and (name not in PREDICTIONS or unlabelled):
         raise InputError(f"This result of {name} predicts nothing. Leave --predictions out.")
     options.feature_columns = options.feature_columns or fitted.settings.get("feature_columns")
     options.feature_width = len(fitted.parameters.get("scaling/scale", ()))
+    if name == "transnet":
+        options.directed = True  # each pair is scored as it is written
     options.horizon = float(fitted.parameters.get("horizon", 0))
     data = (
         read(options.edges, options)

@@ -11,6 +11,7 @@ from jaxnre.base.errors import InputError
 from jaxnre.cli.reading import read
 from jaxnre.cli.terminal import say
 from jaxnre.graph import Graph, from_texts, observe_cascades
+from jaxnre.graph.texts import stop_list
 from jaxnre.methods import METHODS
 
 _TYPED = "typed"
@@ -24,6 +25,8 @@ def add_input_options(parser: argparse.ArgumentParser, method: str | None) -> No
         group.add_argument("--texts", type=Path, metavar="FILE", help="a text for each node, by id")
         group.add_argument("--text-columns", nargs="+", metavar="COLUMN", help="those to join")
         group.add_argument("--numbered", action="store_true", help="line k has the text of id k")
+        text = "whether the first row of --texts names its columns"
+        group.add_argument("--text-header", action=argparse.BooleanOptionalAction, help=text)
         group.add_argument("--stop-words", nargs="+", metavar="WORD", help="or 'english'")
         group.add_argument("--min-count", type=int, default=1, help="leave out rarer words")
     if entry is not None and entry.family == _TYPED:
@@ -98,9 +101,14 @@ def _with_texts(graph: Graph | None, options: argparse.Namespace) -> Graph:
         columns=options.text_columns,
         id_column=given.get("id_column"),
         numbered=options.numbered,
+        header=options.text_header,
         encoding=given.get("encoding", "utf-8-sig"),
     )
-    stop_words = "english" if options.stop_words == ["english"] else options.stop_words or ()
+    stop_words = [
+        x
+        for word in options.stop_words or ()
+        for x in (stop_list(word) if word == "english" else [word])
+    ]
     attach: Any = from_texts if graph is None else graph.with_texts
     return attach(texts, stop_words=stop_words, min_count=options.min_count)
 
@@ -111,7 +119,11 @@ def _cascades(path: Path | None, options: argparse.Namespace, method: str) -> An
     if path is None:
         raise InputError(f"{method} takes a log of cascades. Name one.")
     columns = {role: vars(options)[f"{role}_column"] for role in ("cascade", "user", "time")}
-    shared = {k: v for k, v in vars(options).items() if k in ("header", "delimiter", "encoding")}
+    shared = {
+        k: v
+        for k, v in vars(options).items()
+        if k in ("header", "delimiter", "comments", "encoding")
+    }
     log = io.read_cascades(path, **columns, **shared)
     say(f"{path}: {log}")
     if method != "deepcas":

@@ -8,7 +8,7 @@ from jax import Array
 from jax.typing import ArrayLike
 
 from jaxnre.base.errors import InputError
-from jaxnre.base.settings import StaticFraction
+from jaxnre.base.settings import StaticFraction, whole_number
 from jaxnre.evaluate.scores import Scores
 from jaxnre.evaluate.splits import host_rng
 from jaxnre.graph import CascadeLog, Ids
@@ -38,7 +38,8 @@ def label_hits(scores: ArrayLike, truth: ArrayLike, k: Sequence[int] = (1, 5, 10
     """
     from scipy.stats import rankdata
 
-    truth = np.asarray(truth, bool)
+    truth, depth = np.asarray(truth, bool), whole_number(1, static=True)
+    k = [depth.clean("k", x) for x in np.ravel(k)]
     if truth.ndim != 2 or not truth.any():
         raise InputError("`truth` must be a boolean matrix of edges by labels, with a true entry.")
     order = -_scores(scores, truth.shape, "edges by labels")
@@ -64,7 +65,7 @@ def split_cascades(
     return log.select(log.names[order[count:]]), log.select(log.names[order[:count]])
 
 
-def cascade_ranking(scores: ArrayLike, log: CascadeLog, ids: Ids | None = None) -> Scores:
+def cascade_ranking(scores: ArrayLike, log: CascadeLog, ids: Ids) -> Scores:
     """The mean average precision with which scores find each cascade's users, its source aside.
 
     Ties are broken at random, alike for all scores. A user who is not among `ids` is never found.
@@ -72,10 +73,9 @@ def cascade_ranking(scores: ArrayLike, log: CascadeLog, ids: Ids | None = None) 
     Args:
         scores: Cascades by users, or one line for all cascades.
         log: The cascades. Those of one user are left out.
-        ids: The users that the columns stand for. By default those of the log.
+        ids: The users that the columns stand for, such as `fitted.ids`.
     """
-    Signature(cascade_ranking).bind(scores, log)
-    ids = log.ids if ids is None else ids
+    Signature(cascade_ranking).bind(scores, log, ids := Ids(ids))
     lines = _scores(scores, (len(log.names), len(ids)), "cascades by users")
     lots, precisions = np.random.default_rng(0).random(len(ids)), []
     for line, rows in zip(lines, np.split(log.rows_in(ids), log.offsets[1:-1]), strict=True):

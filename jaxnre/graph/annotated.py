@@ -15,6 +15,7 @@ from jaxnre.graph.ids import Ids
 
 def from_texts(texts: Any, **settings: Any) -> Graph:
     """Documents without links, from a list or a mapping by id. See `Graph.with_texts`."""
+    texts = texts if hasattr(texts, "__len__") else list(texts)
     if not len(texts):
         raise InputError("There are no texts. Give at least one.")
     ids = list(texts.keys()) if hasattr(texts, "items") else range(len(texts))
@@ -51,6 +52,8 @@ def from_relations(relations: Mapping[tuple[str, str], Any], *, directed: bool =
         weighted |= len(columns) > 2
     nodes = sorted(dict.fromkeys(ends[0] + ends[1]), key=lambda node: node[0])
     graph = from_edges(*ends, weights if weighted else None, ids=nodes, directed=directed)
+    if len({(kind, str(node)) for kind, node in nodes}) < len(nodes):
+        raise InputError("One type has ids like 1 and like '1'. Give its ids one type everywhere.")
     shared = len({str(node) for _, node in nodes}) < len(nodes)
     ids = Ids(f"{kind}:{node}" if shared else node for kind, node in nodes)
     notes = ("types share ids, so each id starts with its type",) * shared

@@ -46,7 +46,7 @@ class Members:
 
     def rows_in(self, ids: Ids) -> np.ndarray:
         """Each entry's row among other ids, or -1."""
-        rows = np.array([ids.index(x) if x in ids else -1 for x in self.ids], np.int32)
+        rows = ids.find(self.ids)
         if rows.max() < 0:
             raise InputError(
                 f"No user of these cascades is known. Their ids look like {self.ids!r} and the "
@@ -141,9 +141,9 @@ def _columns(cascades: Any) -> list[Any]:
     if hasattr(cascades, "columns"):
         raise InputError("These cascades are a data frame. Use `read_cascades`.")
     entries = [
-        (name, *(item if isinstance(item, tuple | list) else (item, place)))
+        (name, *(item if isinstance(item, tuple | list | np.ndarray) else (item, place)))
         for name, items in (cascades.items() if hasattr(cascades, "items") else enumerate(cascades))
-        for place, item in enumerate(items)
+        for place, item in enumerate(items.items() if hasattr(items, "items") else items)
     ]
     if {len(entry) for entry in entries} != {3}:
         raise InputError("Give one or more cascades, each a list of users or of (user, time).")

@@ -187,7 +187,7 @@ class Graph:
                 document without links.
             tokenizer: Cuts a sentence into words. By default, Polars finds the runs of letters and
                 digits, in lower case, and takes each Chinese character alone.
-            stop_words: Words to leave out, or "english" for scikit-learn's list.
+            stop_words: Words to leave out in any case, or "english" for scikit-learn's list.
             min_count: Words that occur less often are left out too.
         """
         ids, texts = texts_in_order(texts, self.ids)

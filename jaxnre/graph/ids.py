@@ -66,6 +66,14 @@ class Ids(Sequence[Any]):
         """The rows of several ids."""
         return np.fromiter(map(self.index, values), np.int32)
 
+    def find(self, values: Iterable[Any]) -> np.ndarray:
+        """The rows of several ids, with -1 for a new one. A twin of another type is refused."""
+        values = list(map(_plain, values))
+        rows = np.array([self._rows.get(x, -1) for x in values], np.int32)
+        texts = {str(x) for x in self._values} if np.any(rows < 0) else ()
+        self.rows(x for x, row in zip(values, rows, strict=True) if row < 0 and str(x) in texts)
+        return rows
+
     def tolist(self) -> list[Any]:
         """The ids as a list."""
         return list(self._values)

@@ -37,6 +37,7 @@ class NodeTypes:
         """From a type by id or by row, and the rows at the ends of the edges."""
         if hasattr(types, "items"):
             given = dict(types.items())
+            ids.find(given)
             types = [given.get(node) for node in ids]
         if len(types) != len(ids):
             raise InputError(
@@ -69,21 +70,21 @@ class NodeTypes:
 
     def code(self, name: str) -> int:
         """A type's place in `names`."""
-        if name not in self.names:
+        if str(name) not in self.names:
             raise InputError(f"No node has the type {name!r}. Choose from {', '.join(self.names)}.")
-        return self.names.index(name)
+        return self.names.index(str(name))
 
     def path(self, meta_path: MetaPath) -> tuple[int, ...]:
         """The codes along a meta path, such as "author-paper-author" or a list of those names."""
         names = meta_path.split("-") if isinstance(meta_path, str) else list(meta_path)
         if len(names) < 2:
             raise InputError(f"A meta path needs two types, as in 'a-b', got {meta_path!r}.")
-        codes = tuple(self.code(name.strip()) for name in names)
+        codes = tuple(self.code(str(name).strip()) for name in names)
         for a, b in itertools.pairwise(codes):
             if (a, b) not in self.links:
                 known = (f"{self.names[x]}-{self.names[y]}" for x, y in self.relations)
                 raise InputError(
-                    f"The meta path {'-'.join(names)} is broken: no edge is of the kind "
+                    f"The meta path {'-'.join(map(str, names))} is broken: no edge is of the kind "
                     f"{self.names[a]}-{self.names[b]}. The links are {', '.join(known) or 'none'}."
                 )
         return codes

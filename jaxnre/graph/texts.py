@@ -57,9 +57,9 @@ class Texts:
         table = _unnested(table, "text").with_row_index("sentence")
         cut: Any = text.str.to_lowercase().str.extract_all(_WORD)
         if tokenizer is not None:
-            cut = pl.Series([list(tokenizer(x)) for x in table["text"]], dtype=pl.List(pl.String))
+            cut = pl.Series([_words(tokenizer(x)) for x in table["text"]], dtype=pl.List(pl.String))
         table = _unnested(table.select("row", "sentence", word=cut), "word")
-        table = table.filter(~word.is_in(_listed(stop_words)))
+        table = table.filter(~word.str.to_lowercase().is_in(stop_list(stop_words or ())))
         if min_count > 1:
             table = table.filter(pl.len().over(word) >= min_count)
         if table.is_empty():
@@ -104,8 +104,7 @@ class Texts:
         """The same texts by the word numbers of others. Words that those lack are left out."""
         if vocabulary == self.vocabulary:
             return self
-        places = [vocabulary.index(x) if x in vocabulary else -1 for x in self.vocabulary]
-        words = np.array(places)[np.asarray(self.words)]
+        words = vocabulary.find(self.vocabulary)[np.asarray(self.words)]
         if not (known := words >= 0).any():
             raise InputError(
                 f"No word of these texts, {self.vocabulary!r}, was seen in fitting, "
@@ -129,9 +128,16 @@ def _unnested(table: Any, column: str) -> Any:
     return table.filter(table[column].list.len() > 0).explode(column)
 
 
-def _listed(stop_words: Iterable[str]) -> list[str]:
+def _words(tokens: Any) -> list[str]:
+    if isinstance(tokens, str):
+        raise InputError("`tokenizer` must give a list of words, as `str.split` does.")
+    return list(map(str, tokens))
+
+
+def stop_list(stop_words: Iterable[str]) -> list[str]:
+    """Some words in lower case, or scikit-learn's for "english"."""
     if not isinstance(stop_words, str):
-        return list(stop_words)
+        return [word.lower() for word in stop_words]
     if stop_words != "english":
         raise InputError(f"`stop_words` must be 'english' or a list of words, got {stop_words!r}.")
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -144,6 +150,12 @@ def texts_in_order(texts: Any, ids: Ids) -> tuple[Ids, list[str]]:
     if hasattr(texts, "columns") or isinstance(texts, str):
         raise InputError("Give a mapping from ids to texts. For a table, use `read_texts`.")
     if hasattr(texts, "items"):
+        by_row = list(getattr(texts, "index", [None])) == list(range(len(texts)))
+        if by_row and set(ids) != set(range(len(ids))):
+            raise InputError(
+                "The index of these texts only counts them, and the nodes have other ids. Give "
+                "`.tolist()` for texts by row, or `.to_dict()` for texts by id."
+            )
         texts = dict(texts.items())
         new = [node for node in texts if node not in ids]
         if len(ids) and len(new) == len(texts):
@@ -153,7 +165,7 @@ def texts_in_order(texts: Any, ids: Ids) -> tuple[Ids, list[str]]:
             )
         ids = Ids([*ids, *new]) if new else ids
         texts = [texts.get(node) for node in ids]
-    elif len(texts) != len(ids):
+    elif len(texts := list(texts)) != len(ids):
         raise InputError(
             f"There are {len(ids)} nodes but {len(texts)} texts. Give one text per row, or a "
             "mapping from ids to texts."

@@ -14,7 +14,10 @@ from jaxnre.io.graphs import read_graph
 if TYPE_CHECKING:
     from jaxnre.io.records import Records
 
-_FROM, _TO = "(source|src|from|head|start|node1|u)", "(target|tgt|dst|to|tail|end|node2|v)"
+_FROM, _TO = (
+    "(source|src|from|head|start|node1|u|subject)",
+    "(target|tgt|dst|to|tail|end|node2|v|object)",
+)
 _TYPE, _END = "(node)?(type|kind|class)", "(node)?(id|name)?"
 _LABELS = r"(edge)?(label|tag|relation(ship)?|predicate|kind)s?"
 _USUAL = f"({_FROM}|{_TO})({_TYPE}|{_END})|{_LABELS}|weight"
@@ -26,6 +29,7 @@ def read_typed_graph(
     *,
     header: bool | None = None,
     delimiter: str | None = None,
+    comments: str = "#%",
     encoding: str = "utf-8-sig",
 ) -> Graph:
     """Read a graph whose nodes have types. For its ids, see `from_relations`.
@@ -38,20 +42,26 @@ def read_typed_graph(
         directed: As in `read_graph`, like the settings below.
         header: Whether the first row names the columns.
         delimiter: One character.
+        comments: The characters that start a comment.
         encoding: The encoding of the text.
     """
     from jaxnre.io.records import as_records, read_source
 
-    settings: Any = {"header": header, "delimiter": delimiter, "encoding": encoding}
+    settings: Any = {
+        "header": header,
+        "delimiter": delimiter,
+        "comments": comments,
+        "encoding": encoding,
+    }
     if isinstance(path, Mapping):
         listed = {kinds: _relation(kinds, x, settings) for kinds, x in path.items()}
         return from_relations(listed, directed=directed)
-    records = as_records(read_source(path, encoding), _USUAL, header, delimiter)
+    records = as_records(read_source(path, encoding), _USUAL, header, delimiter, comments)
     columns = [records.find(side + part) for part in (_TYPE, _END) for side in (_FROM, _TO)]
     if None in columns:
         raise InputError(
             f"{records.table.name} needs a header with source, source_type, target and "
-            "target_type. Add it, or give the types in a table of their own."
+            "target_type. Add it, or give the types in a table of their own, as for --types."
         )
     cells = [records.filled(k, "an id or a type") for k in columns]  # type: ignore[arg-type]
     weights, relations = _weights(records), defaultdict(list)
@@ -66,10 +76,15 @@ def _relation(kinds: Any, source: Any, settings: dict[str, Any]) -> list[Any]:
 
     usual = "|".join(f"{re.escape(str(kind).lower())}s?(id)?" for kind in kinds)
     found = read_source(source, settings["encoding"])
-    records = as_records(found, usual, settings["header"], settings["delimiter"])
-    if len(set(kinds)) == 2 and None not in (named := list(map(records.find, usual.split("|")))):
-        settings = settings | {"source": records.names[named[0]], "target": records.names[named[1]]}  # type: ignore[index]
-        settings["header"] = True
+    records = as_records(
+        found, usual, settings["header"], settings["delimiter"], settings["comments"], 1
+    )
+    named = list(map(records.find, usual.split("|"))) if len(set(kinds)) == 2 else [0, 1]
+    if records.names and named != [None, None]:
+        spare = (k for k in range(len(records.names)) if k not in named)
+        first, second = (records.names[next(spare) if k is None else k] for k in named)
+        settings = settings | {"header": True}
+        settings |= {"source": first, "target": second} if len(set(kinds)) == 2 else {}
     graph = read_graph(source, True, bipartite=False, **settings)
     sources, targets, weights = graph.to_edges()
     columns = [graph.ids[sources], graph.ids[targets], *([weights] * graph.weighted)]
@@ -103,6 +118,7 @@ def read_labelled_edges(
     target: str | None = None,
     header: bool | None = None,
     delimiter: str | None = None,
+    comments: str = "#%",
     encoding: str = "utf-8-sig",
 ) -> Graph:
     """Read a graph whose edges have labels. The settings not listed here are `read_graph`'s.
@@ -117,7 +133,7 @@ def read_labelled_edges(
     from jaxnre.io.node_tables import LIST_MARK
     from jaxnre.io.records import as_records, read_source
 
-    records = as_records(read_source(path, encoding), _USUAL, header, delimiter)
+    records = as_records(read_source(path, encoding), _USUAL, header, delimiter, comments)
     table, names, named = records.table, records.names, records.find(_LABELS, column)
     others = [
         x for k, x in enumerate(names or map(str, range(1, table.cells.width + 1))) if k != named
@@ -134,6 +150,8 @@ def read_labelled_edges(
             f"{', '.join(names) or 'two columns'}. Add one, or name it as `column`."
         )
     cells = table.cells[:, columns]
+    if not names and named is None:
+        _refuse_other_orders(table)
     if separator is None:
         table.refuse(
             cells[:, 0].str.contains("[,;|]").fill_null(False),
@@ -147,3 +165,17 @@ def read_labelled_edges(
     edges = zip(*(records.filled(k, "an id") for k in ends), labels, strict=True)
     graph = from_labelled_edges(edges, weights=_weights(records), directed=directed)
     return _noting(graph, records, [*ends, *columns])
+
+
+def _refuse_other_orders(table: Any) -> None:
+    """Stop where columns without names may well not be two ends and then labels."""
+    first, second, third = (set(table.cells[:, k]) for k in range(3))
+    if table.cells.width == 3 and first & third and not second & (first | third):
+        raise InputError(
+            f"The second column of {table.name} looks like relations between the other two. Set "
+            "`column` to the number of the labels' column."
+        )
+    table.refuse(
+        table.cells[:, -1].str.contains(r"^\d*\.\d+$").fill_null(False),
+        "the last cell could be a label or a weight. Add a header: source,target,label,weight",
+    )

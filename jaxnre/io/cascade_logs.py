@@ -27,6 +27,7 @@ def read_cascades(
     time: str | None = None,
     header: bool | None = None,
     delimiter: str | None = None,
+    comments: str = "#%",
     encoding: str = "utf-8-sig",
 ) -> CascadeLog:
     """Read who joined which cascade when. See `from_cascades`.
@@ -40,14 +41,19 @@ def read_cascades(
         time: Likewise. Times are numbers, or ISO dates, which are taken in seconds.
         header: As in `read_graph`, like the settings below.
         delimiter: One character.
+        comments: The characters that start a comment.
         encoding: The encoding of the text.
     """
     from jaxnre.io.records import as_records, read_source
 
     found = read_source(path, encoding)
-    if type(found) is tuple and delimiter is None and (listed := _cascade_a_line(*found)):
+    if (
+        type(found) is tuple
+        and delimiter is None
+        and (listed := _cascade_a_line(found[0], found[1], comments))
+    ):
         return from_cascades(listed)
-    records = as_records(found, "|".join(_ROLES.values()), header, delimiter)
+    records = as_records(found, "|".join(_ROLES.values()), header, delimiter, comments)
     table, chosen = records.table, (cascade, user, time)
     columns: Any = [records.find(*x) for x in zip(_ROLES.values(), chosen, strict=True)]
     spare = [k for k in range(table.cells.width) if k not in columns]
@@ -68,6 +74,8 @@ def _times(records: "Records", column: int) -> Any:
 
     table, cells = records.table, records.table.cells[:, column]
     records.filled(column, "the time")
+    if cells.str.contains(r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$").all():
+        cells = cells.str.replace(r"(....)(..)", "$1-$2-")
     if not (whole := cells.cast(pl.Int64, strict=False)).has_nulls():
         return whole.to_numpy()
     if not cells.str.contains(r"^\d{4}-\d\d-\d\d").any():
@@ -89,11 +97,11 @@ def _date(text: str) -> Any:
         return None
 
 
-def _cascade_a_line(name: str, text: str) -> dict[int, list[tuple[str, float]]]:
+def _cascade_a_line(name: str, text: str, comments: str) -> dict[int, list[tuple[str, float]]]:
     """The cascades by line number, or none if the text is a table."""
     from jaxnre.io.table import data_lines
 
-    lines = data_lines(text, "#%")[1]
+    lines = data_lines(text, comments)[1]
     if not any("," in x and re.fullmatch(_ITEMS, x) for x in lines["text"].head(20)):
         return {}
     cascades = {}

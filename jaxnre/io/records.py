@@ -74,12 +74,19 @@ def read_source(source: Any, encoding: str) -> Records | Table | tuple[str, str]
 
 
 def as_records(
-    found: Records | Table | tuple[str, str], usual: str, header: bool | None, delimiter: str | None
+    found: Records | Table | tuple[str, str],
+    usual: str,
+    header: bool | None,
+    delimiter: str | None,
+    comments: str,
+    least: int = 2,
 ) -> Records:
-    """Take off the header. A first row with two names that fit `usual` is one."""
+    """Take off the header. A first row with at `least` so many names that fit `usual` is one."""
     if isinstance(found, Records):
         return found
-    table = found if isinstance(found, Table) else parse_table(*found, delimiter, "#%")
+    table = found if isinstance(found, Table) else parse_table(*found, delimiter, comments)
     rows = (row for row in table.cells.head(10).iter_rows() if len(set(row) - {None}) > 1)
     usual_names = [x for x in next(rows, ()) if x and re.fullmatch(usual, plain(x))]
-    return Records(*take_header(table, True if header is None and usual_names[1:] else header))
+    return Records(
+        *take_header(table, True if header is None and len(usual_names) >= least else header)
+    )

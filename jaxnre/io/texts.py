@@ -12,9 +12,7 @@ from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.io.files import PathLike, format_of, parsing
 
 _ID = r"(node|vertex|user|doc|document|paper|article|page)?ids?|nodes?|vertex"
-_TEXT = (
-    r"(full)?texts?|titles?|abstracts?|body|contents?|description|summary|sentence|document|review"
-)
+_TEXT = r"\w*texts?|titles?|abstracts?|body|contents?|description|summary|sentence|document|review"
 _QUOTED_TSV = r'(?:(?:"(?:[^"]++|"")*+"|[^"\t\n][^\t\n]*+|)(?:[\t\n]|\Z))*+'
 
 Rows = list[tuple[int, list[Any]]]  # each with its line
@@ -27,6 +25,7 @@ def read_texts(
     columns: list[str] | None = None,
     id_column: str | None = None,
     numbered: bool = False,
+    header: bool | None = None,
     encoding: str = "utf-8-sig",
 ) -> dict[Any, str]:
     """A mapping from ids to texts, for `Graph.with_texts` or `from_texts`.
@@ -40,6 +39,7 @@ def read_texts(
             named like a text, a title or an abstract.
         id_column: The name of the column of ids. By default one named like `id`, or the first.
         numbered: Whether there are no ids, and text k belongs to the id k, from 0.
+        header: Whether the first row names the columns.
         encoding: The encoding of the text.
     """
     from jaxnre.io.node_tables import report
@@ -47,8 +47,9 @@ def read_texts(
     name, names, rows = _rows(path, numbered, encoding)
     ids = nodes if isinstance(nodes, Ids | None) else nodes.ids
     known = {str(node): node for node in ids or ()}
-    if names is None and rows and _is_header(rows, [*(columns or ()), id_column]):
-        (_, names), rows = rows[0], rows[1:]
+    if names is None and rows and header is not False:
+        at = _header_row(name, rows, known, [*(columns or ()), id_column], header, numbered)
+        names, rows = (None, rows) if at is None else (rows[at][1], rows[at + 1 :])
     if not rows:
         raise InputError(f"{name} holds no texts. Write an id and a text in each line.")
     own, chosen = _columns(name, names, max(len(x) for _, x in rows), columns, id_column, numbered)
@@ -56,15 +57,23 @@ def read_texts(
     for place, (line, row) in enumerate(rows):
         node = place if numbered else row[own] if own < len(row) else None
         node = node.strip() if isinstance(node, str) else node
+        stray = (
+            len(row) == 1
+            and not numbered
+            and str(node) not in known
+            and (names or not str(node).isalnum())
+        )
         if (
-            node in (None, "")
+            stray
+            or not isinstance(node, str | int | float)
+            or node == ""
             or known.get(str(node), node) in texts
             or len(row) > len(names or row)
         ):
             raise InputError(
                 f"{name}, line {line}: the id {node!r} is missing or repeated, or the line has too "
-                "many cells. Give each id one line, and quote its text. If no line has an id, set "
-                "`numbered`."
+                "many or too few cells. Give each id one line, and quote its text. If no line has "
+                "an id, set `numbered`."
             )
         cells = (row[k] for k in chosen if k < len(row))
         texts[known.get(str(node), node)] = "\n\n".join(str(x) for x in cells if x is not None)
@@ -100,11 +109,11 @@ def _rows(source: Any, numbered: bool, encoding: str) -> tuple[str, list[str] | 
         return name, *_json_rows(name, text, suffix == ".json")
     lines = list(enumerate(text.removesuffix("\n").split("\n"), 1))
     if suffix in (".csv", ".tsv"):
-        return name, None, _quoted_rows(name, text, suffix)
+        return name, None, _quoted_rows(name, text.rstrip("\n"), suffix, numbered)
     if numbered:
         return name, ["text"], [(k, [line]) for k, line in lines]
     lines = [(k, line) for k, line in lines if line.strip()]
-    mark = "\t" if all("\t" in line for _, line in lines) else None
+    mark = "\t" if 2 * sum("\t" in line for _, line in lines) >= len(lines) else None
     return name, None, [(k, line.split(mark, 1)) for k, line in lines]
 
 
@@ -119,9 +128,9 @@ def _json_rows(name: str, text: str, whole: bool) -> tuple[list[str], Rows]:
         return names, [(k, list(map(record.get, names))) for k, record in enumerate(data, 1)]
 
 
-def _quoted_rows(name: str, text: str, suffix: str) -> Rows:
+def _quoted_rows(name: str, text: str, suffix: str, numbered: bool) -> Rows:
     """Unlike the cells of other tables, these can span lines. The first mark is the delimiter."""
-    first = re.match(r'\s*(?:sep=(.)\n)?(?:"[^"]*"|[^,;\t\n])*([,;\t])?', text)
+    first = re.match(r'\s*(?:sep=(.)\n)?(?:"[^"]*"|[^,;\t\n])*+([,;\t])?', text)
     delimiter = "\t" if suffix == ".tsv" else first[1] or first[2] or ","  # type: ignore[index]
     plain = delimiter == "\t" and not re.fullmatch(_QUOTED_TSV, text)
     quoting: Any = csv.QUOTE_NONE if plain else csv.QUOTE_MINIMAL
@@ -130,20 +139,40 @@ def _quoted_rows(name: str, text: str, suffix: str) -> Rows:
     limit = csv.field_size_limit(2**31 - 1)
     try:
         with parsing(name, "a table", "Put each text in double quotes, and double those inside it"):
-            rows = [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
+            rows = [
+                (reader.line_num, row) for row in reader if numbered or any(map(str.strip, row))
+            ]
     finally:
         csv.field_size_limit(limit)
     return rows[bool(first[1]) :]  # type: ignore[index]
 
 
-def _is_header(rows: Rows, asked: list[Any]) -> bool:
+def _header_row(
+    owner: str, rows: Rows, known: Any, asked: list[Any], header: bool | None, numbered: bool
+) -> int | None:
+    """The place of the header, which may be under titles."""
     from jaxnre.io.header import plain
 
-    first = [str(cell or "") for cell in rows[0][1]]
-    if any(x in asked or re.fullmatch(f"{_ID}|{_TEXT}", plain(x)) for x in first) or not first[0]:
-        return True
-    numbers = [str(row[0]).isdigit() for _, row in rows[:100]]
-    return not numbers[0] and len(numbers) > 1 and all(numbers[1:])
+    def usual(row: list[Any]) -> int:
+        return sum(x in asked or bool(re.fullmatch(f"{_ID}|{_TEXT}", plain(x))) for x in row)
+
+    cells = [[str(x or "").strip() for x in row] or [""] for _, row in rows[:100]]
+    if found := [k for k, row in enumerate(cells[:10]) if usual(row) > 1 and row[0] not in known]:
+        return found[0]
+    first, others = cells[0], cells[1:]
+    if header or (first[1:] and not first[0]):
+        return 0
+    if first[0] in known or re.search(r"\d", first[0]) or any(len(x.split()) > 2 for x in first):
+        return None
+    if usual(first) or (not numbered and others and all(row[0].isdigit() for row in others)):
+        return 0
+    if all(len(x.split()) == 1 for x in first) and (
+        numbered or any(" " in "".join(x) for x in others)
+    ):
+        raise InputError(
+            f"In {owner}, {' '.join(first)!r} could be a header or a text. Set `header`."
+        )
+    return None
 
 
 def _columns(
@@ -162,7 +191,13 @@ def _columns(
     def like(pattern: str) -> list[int]:
         return [k for k, name in enumerate(names) if re.fullmatch(pattern, plain(name))]
 
-    own = -1 if numbered else names.index(id_column) if id_column else [*like(_ID), 0][0]
+    named = [k for k, name in enumerate(names) if name and k not in like(_TEXT)]
+    found = [names.index(id_column)] if id_column else like("id") or like(_ID)
+    found = found or (named if not names[0] and like(_TEXT) else []) or [0]  # after a frame's index
+    if found[1:] and not numbered:
+        listed = " or ".join(names[k] for k in found[:5])
+        raise InputError(f"The ids in {owner} could be {listed}. Name one as `id_column`.")
+    own = -1 if numbered else found[0]
     rest = [k for k, name in enumerate(names) if k != own and name]
     chosen = [names.index(x) for x in columns] or like(_TEXT) or rest * (len(rest) == 1)
     if not chosen or own in chosen:

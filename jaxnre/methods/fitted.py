@@ -39,6 +39,12 @@ def with_known_words(graph: Graph, fitted: Embedding) -> Graph:
     return dataclasses.replace(graph, texts=texts).anonymous()
 
 
+def fitted_rows(graph: Graph, fitted: Embedding, values: Any) -> np.ndarray:
+    """A row of `values` for each node, by id. A new node or one without edges gets zeros."""
+    rows = np.where(np.asarray(graph.total_degrees) > 0, fitted.ids.find(graph.ids), -1)
+    return np.pad(np.asarray(values), ((0, 1), (0, 0)))[rows]
+
+
 def checked_pairs(nodes: Any, pairs: Any) -> Any:
     """Pairs of rows of a graph or an embedding, one a line."""
     if np.ndim(pairs) != 2 or np.shape(pairs)[1] != 2:

@@ -36,7 +36,8 @@ def anomaly_embedding(
     and no vector longer than `sqrt(1 / 2)`. `anomaly_scores` reads the result.
 
     Differs from the paper: the start is Louvain's partition rather than METIS's, so that the graph
-    decides how many axes are used. Each node's step is divided by its degree. Vectors are dense.
+    decides how many axes are used. Each node's step is divided by its degree. Vectors are dense,
+    and a step samples at most 4 other pairs for each node.
 
     Args:
         key: Decides the partition and the sampled pairs.

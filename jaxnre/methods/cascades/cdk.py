@@ -11,6 +11,7 @@ from jax import Array
 
 from jaxnre import training
 from jaxnre.base.bits import Stream, below
+from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import ceil_div, pytree, static, take
 from jaxnre.evaluate.inputs import single
@@ -108,6 +109,8 @@ def spread_scores(fitted: Embedding, sources: Any) -> np.ndarray:
     A source that was not fitted is placed at the mean of all users.
     """
     vectors = np.asarray(single(fitted.check()).vectors)
-    rows = [fitted.ids.index(x) if x in fitted else -1 for x in sources]
+    if isinstance(sources, str) or not hasattr(sources, "__iter__"):
+        raise InputError(f"`sources` must be a list of ids, such as [{sources!r}].")
+    rows = fitted.ids.find(sources)
     points = np.vstack([vectors, vectors.mean(axis=0)])[rows]
     return 2 * points @ vectors.T - np.sum(vectors**2, axis=1) - np.sum(points**2, axis=1)[:, None]

@@ -103,7 +103,7 @@ def deepcas(
         walk_length: Nodes per walk.
         from_size: Whether the network corrects a regression on the log of the size, which helps
             on few cascades. The paper's does not.
-        weight_decay: The L1 penalty. Traced.
+        weight_decay: The L1 penalty. There is no other. Traced.
         batch_size: Cascades in a step.
     """
     walks = cascade_walks(key, cascades, num_walks, walk_length)

@@ -6,7 +6,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 import optax
 from flax import linen
 from jax import Array, lax
@@ -17,7 +16,14 @@ from jaxnre.base.settings import Length, NotNegative, Positive, Size
 from jaxnre.base.tracing import add_at, ceil_div, pytree, safe_power, static, take
 from jaxnre.graph import Embedding, Graph, Texts
 from jaxnre.methods.decorator import method
-from jaxnre.methods.fitted import checked_pairs, flattened, nested, result_of, with_known_words
+from jaxnre.methods.fitted import (
+    checked_pairs,
+    fitted_rows,
+    flattened,
+    nested,
+    result_of,
+    with_known_words,
+)
 from jaxnre.sampling.edges import EdgeSampler, edge_sampler, noise_weights
 from jaxnre.training import Folder, Optimizer, Progress
 
@@ -55,9 +61,10 @@ def cane(
         graph: With texts.
         dim: The width of both halves together.
         text_weight: That of the term between two texts. Traced, like the next two.
-        structure_weight: That of the term between two structure vectors.
+        structure_weight: That of the term between two structure vectors. The paper's is 1, and
+            its code's 0.3.
         cross_weight: That of each term between a text and a structure vector.
-        max_length: Only this many words of a text are read.
+        max_length: Only this many words of a text are read. The paper's code reads 300.
         num_epochs: Arcs drawn, per arc of the graph.
         batch_size: Arcs in a step.
     """
@@ -196,17 +203,14 @@ def _mean_texts(graph: Graph, model: Any, length: int) -> Array:
     return linalg.normalize(lax.scan(add, empty, (_in_chunks(ends), _in_chunks(weights)))[0])
 
 
-def _structure(graph: Graph, fitted: Embedding) -> np.ndarray:
-    """The structure vectors by id, with zeros for new nodes."""
-    rows = [fitted.ids.index(node) if node in fitted else -1 for node in graph.ids]
-    return np.pad(np.asarray(fitted.scale(1).vectors), ((0, 1), (0, 0)))[rows]
-
-
 def apply_cane(graph: Graph, fitted: Embedding) -> Embedding:
-    """`infer` for CANE. An id that was fitted keeps its structure vector."""
+    """`infer` for CANE. An id that was fitted, and has an edge, keeps its structure vector."""
     known = with_known_words(graph, fitted)
     length = min(fitted.settings["max_length"], known.require("texts", "cane").longest)
-    halves = _structure(graph, fitted), _mean_texts(known, nested(fitted), length)
+    halves = (
+        fitted_rows(graph, fitted, fitted.scale(1).vectors),
+        _mean_texts(known, nested(fitted), length),
+    )
     return dataclasses.replace(
         fitted, vectors=jnp.pad(jnp.hstack(halves), ((0, 0), (0, fitted.dim % 2)))
     )
@@ -224,4 +228,4 @@ def context_vectors(graph: Graph, fitted: Embedding, pairs: Any) -> Array:
     pairs, length = checked_pairs(graph, pairs), min(fitted.settings["max_length"], texts.longest)
     read = lax.map(lambda x: _read(texts, nested(fitted), x, length), _in_chunks(pairs.T))
     read = read.swapaxes(1, 2).reshape(-1, 2, read.shape[-1])[: len(pairs)]
-    return jnp.dstack([_structure(graph, fitted)[pairs], read])
+    return jnp.dstack([fitted_rows(graph, fitted, fitted.scale(1).vectors)[pairs], read])

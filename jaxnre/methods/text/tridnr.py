@@ -47,7 +47,8 @@ def tridnr(
         graph: With texts. A node without one learns from its walks.
         labels: As in `Dataset.labels`, or by id. Without any, the third term is left out.
         train: The rows whose labels may be used, or a mask of them. By default all.
-        text_weight: The paper's alpha, the weight of the words. The walks get the rest. Traced.
+        text_weight: The weight of the words; the walks get the rest. The paper's alpha is 0.8,
+            with many more pairs from walks. Traced.
         samples_per_node: Pairs drawn in all, per node of the graph.
     """
     pairs, weights = _corpus(graph, labels, text_weight, samples_per_node, window, walk_length)

@@ -12,7 +12,7 @@ from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.linalg import Sparse
 from jaxnre.methods.decorator import method
-from jaxnre.methods.fitted import with_known_words
+from jaxnre.methods.fitted import fitted_rows, with_known_words
 from jaxnre.methods.topics.model import FOLDING_STEPS, first_topics, topic_embedding, word_counts
 from jaxnre.training.topics import assigned, dirichlet_weights, log_likelihood, normalized
 
@@ -90,8 +90,7 @@ def e_step(
 
 def apply_link_plsa_lda(graph: Graph, fitted: Embedding) -> Embedding:
     """`infer` for Link-PLSA-LDA. Citations count if they go to an id that was fitted."""
-    rows = jnp.array([fitted.ids.index(x) if x in fitted else -1 for x in graph.ids])
-    cited = jnp.pad(fitted.context, ((0, 1), (0, 0)))[rows]  # type: ignore[arg-type]
+    cited = jnp.asarray(fitted_rows(graph, fitted, fitted.context))
     settings = fitted.settings["link_weight"], fitted.settings["topic_prior"]
     model = Model(fitted.parameters["topics"], cited, cited[0])
     shares = _folded(with_known_words(graph, fitted), model, *settings)

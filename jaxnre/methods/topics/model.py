@@ -11,7 +11,7 @@ from jaxnre import proximity
 from jaxnre.base.bits import Stream
 from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Size
-from jaxnre.base.tracing import take
+from jaxnre.base.tracing import ceil_div, take
 from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.compiled import Signature
 from jaxnre.linalg import Sparse, normalize
@@ -22,6 +22,7 @@ from jaxnre.training.topics import normalized
 FOLDING_STEPS = 50  # of the E-step, for a document that is new
 
 _TURNS, _SMOOTHINGS = 5, 3
+_SEEDS, _MAX_ATTEMPTS = 40, 6
 
 
 def word_counts(graph: Graph, num_topics: int, name: str = "`dim`") -> Sparse:
@@ -45,13 +46,22 @@ def first_topics(key: Array, graph: Graph, counts: Sparse, num_topics: int) -> A
     def smoothed(values: Array) -> Array:
         return lax.fori_loop(0, _SMOOTHINGS, lambda _, x: x + step @ x, values)
 
-    def regroup(_: Array, members: Array) -> Array:
-        likeness = smoothed(rows @ normalize(rows.T @ smoothed(members), 0))
+    def regroup(_: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        sums = rows.T @ smoothed(state[0])
+        likeness = smoothed(rows @ normalize(sums, 0))
         chosen = jax.nn.one_hot(likeness.argmax(axis=1), num_topics, dtype=jnp.float32)
-        return chosen * (written & likeness.any(axis=1))[:, None]
+        return chosen * (written & likeness.any(axis=1))[:, None], likeness.max(axis=1).sum()
 
-    places = jnp.argsort(jnp.argsort(stream.noise((n, 1), 1)[:, 0] - 4 * written))
-    members = lax.fori_loop(0, _TURNS, regroup, jax.nn.one_hot(places, num_topics, dtype="f4"))
+    def clustered(attempt: Array) -> tuple[Array, Array]:
+        places = jnp.argsort(jnp.argsort(stream.noise((n, 1), attempt)[:, 0] - 4 * written))
+        seeds = jax.nn.one_hot(places, num_topics, dtype=jnp.float32)
+        return lax.fori_loop(0, _TURNS, regroup, (seeds, jnp.float32(0)))
+
+    # With few topics an unlucky seed costs much, and another attempt little.
+    attempts, fits = lax.map(
+        clustered, 1 + jnp.arange(min(ceil_div(_SEEDS, num_topics), _MAX_ATTEMPTS))
+    )
+    members = attempts[fits.argmax()]
     words, noise = counts.T @ members, 1 + 0.1 * stream.noise((counts.shape[1], num_topics))
     return normalized(noise * (words + words.mean(axis=1, keepdims=True) / 2 + 0.01), 0)
 

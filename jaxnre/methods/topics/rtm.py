@@ -47,7 +47,8 @@ def rtm(
         graph: With texts.
         dim: The number of topics.
         link_weight: Scales the pull of links on topics. 1 is the paper's, and 0 is LDA. Traced.
-        num_negatives: The paper's rho per link: the weight of pairs that are not linked. Traced.
+        num_negatives: The paper's rho per link: the weight of pairs that are not linked. Near 1,
+            links hardly pull. Traced.
         topic_prior: The Dirichlet prior of a document's topics. Traced.
         word_prior: Added to every word's count in every topic. Traced.
         num_rounds: Rounds of variational EM.

@@ -11,10 +11,9 @@ from jax import Array
 
 from jaxnre import sampling, training
 from jaxnre.base.bits import Stream
-from jaxnre.base.errors import InputError
 from jaxnre.base.settings import NotNegative, Positive, Size
 from jaxnre.base.tracing import ceil_div, pytree, static
-from jaxnre.graph import Embedding, Graph, as_undirected
+from jaxnre.graph import Embedding, Graph, NodeTypes, as_undirected
 from jaxnre.methods.decorator import method
 from jaxnre.methods.fitted import checked_pairs, result_of
 from jaxnre.methods.typed.relations import members, relations_of
@@ -31,7 +30,7 @@ def eoe(
     *,
     dim: Size = 128,
     num_negatives: Positive = 5.0,
-    weight_decay: NotNegative = 0.01,
+    weight_decay: NotNegative = 0.1,
     samples_per_node: Size = 200,
     learning_rate: Positive = 0.05,
     optimizer: Optimizer = optax.sgd,
@@ -88,13 +87,13 @@ class Couplings:
         free = (self.arcs.find(mine, others)[1] == 0) & (mine != others) & (mine >= 0)
         return jnp.dstack([ends, shared]), (ends[0] >= 0, free)
 
-    def loss(self, vectors: Array, maps: dict[str, Array], batch: Any) -> Array:
+    def loss(self, vectors: Array, maps: Any, batch: Any) -> Array:
         """The logistic loss of the edges, and of each end with the other type's random nodes."""
         (real, free), total = batch, jnp.float32(0)
         for k, relation in enumerate(self.relations):
             left, right = vectors[:, k]
             squares = jnp.sum((left**2 + right**2)[:-_NUM_SHARED], axis=1)
-            if (matrix := maps.get(_name(relation))) is not None:
+            if (matrix := maps.get(relation)) is not None:
                 left, squares = left @ matrix, squares + jnp.sum(matrix**2) / len(matrix)
             (u, other_u), (v, other_v) = (jnp.split(x, [real.shape[1]]) for x in (left, right))
             pushes = jax.nn.softplus(jnp.stack([u @ other_v.T, v @ other_u.T])) * free[:, k]
@@ -105,14 +104,10 @@ class Couplings:
         return total
 
 
-def _name(relation: tuple[int, int]) -> str:
-    return "map {} {}".format(*relation)
-
-
 @functools.partial(jax.jit, static_argnames="dim")
 def _started(
     key: Array, graph: Graph, num_negatives: Any, weight_decay: Any, dim: int
-) -> tuple[Couplings, Array, dict[str, Array]]:
+) -> tuple[Couplings, Array, Any]:
     graph, relations = as_undirected(graph), relations_of(graph)
     table = training.random_table(key, graph.num_nodes, dim, _START_LENGTH)
     tables = (
@@ -121,31 +116,33 @@ def _started(
         members(graph),
     )
     size = training.rows_per_step(graph.num_nodes, len(relations))
-    maps = {_name((a, b)): jnp.eye(dim, dtype=jnp.float32) for a, b in relations if a != b}
+    maps = {(a, b): jnp.eye(dim, dtype=jnp.float32) for a, b in relations if a != b}
     return Couplings(*tables, num_negatives, weight_decay, relations, size), table, maps
 
 
 @jax.jit
 def _result(graph: Graph, fit: training.Fit) -> Embedding:
-    table, maps = fit.parameters
-    vectors, kept = (
-        table * (graph.total_degrees > 0)[:, None],
-        {"types": graph.require("types", "eoe").codes},
-    )
-    return Embedding(vectors, graph.ids, None, fit.status, fit.losses, parameters=maps | kept)
+    (table, maps), types = fit.parameters, graph.require("types", "eoe")
+    same = jnp.eye(table.shape[1], dtype=jnp.float32)
+    kept = {_name(types, x): maps.get(x, same) for x in relations_of(graph)}
+    vectors = table * (graph.total_degrees > 0)[:, None]
+    return Embedding(vectors, graph.ids, None, fit.status, fit.losses, parameters=kept)
 
 
-def coupled_scores(fitted: Embedding, pairs: Any) -> Array:
-    """EOE's log odds of an edge, for pairs of rows. Types that no edge joins get `-inf`."""
-    kinds = np.asarray(result_of(fitted, "eoe").parameters["types"])
-    if len(kinds) != len(fitted.ids):
-        raise InputError("Some rows of this result were dropped. Score the whole one.")
-    pairs, vectors = checked_pairs(fitted, pairs), np.asarray(fitted.vectors)
+def _name(types: NodeTypes, relation: Any) -> str:
+    return ascii([types.names[code] for code in relation])
+
+
+def coupled_scores(graph: Graph, fitted: Embedding, pairs: Any) -> Array:
+    """EOE's log odds of an edge, for pairs of rows of `graph`. Unlinked types get `-inf`."""
+    types, maps = graph.require("types", "coupled_scores"), result_of(fitted, "eoe").parameters
+    kinds, vectors = np.asarray(types.codes), np.asarray(fitted.select(graph.ids).vectors)
+    pairs = checked_pairs(graph, pairs)
     pairs = np.take_along_axis(pairs, np.argsort(kinds[pairs], axis=1), axis=1)
     scores = np.full(len(pairs), -np.inf, np.float32)
-    for a, b in np.unique(kinds[pairs], axis=0).tolist():
-        own, matrix = np.all(kinds[pairs] == (a, b), axis=1), fitted.parameters.get(_name((a, b)))
-        u, v = vectors[pairs[own].T]
-        if a == b or matrix is not None:
-            scores[own] = np.sum((u if a == b else u @ np.asarray(matrix)) * v, axis=1)
+    for relation in np.unique(kinds[pairs], axis=0):
+        if (matrix := maps.get(_name(types, relation))) is not None:
+            own = np.all(kinds[pairs] == relation, axis=1)
+            u, v = vectors[pairs[own].T]
+            scores[own] = np.sum(u @ np.asarray(matrix) * v, axis=1)
     return jnp.asarray(scores)
