@@ -110,6 +110,11 @@ def run(name, key=KEY, graph=GRAPH, **settings):
     return function(**{k: v for k, v in known.items() if k in wanted} | settings)
 
 
+@functools.cache
+def jitted(name):
+    return jax.jit(lambda key, graph, **settings: run(name, key, graph, **settings))
+
+
 def real_settings(name):
     """Two values for each traced setting that is not a count."""
     signature = Signature(METHODS[name].function)
@@ -139,10 +144,10 @@ def test_a_result_has_the_width_the_ids_and_the_settings(name):
 def test_a_key_decides_the_bits_with_or_without_jit(name):
     plain = run(name).vectors
     np.testing.assert_array_equal(run(name).vectors, plain)
-    jitted = jax.jit(lambda key, graph: run(name, key, graph))(KEY, data_for(name))
-    assert jitted.ids == IDS
+    inside = jitted(name)(KEY, data_for(name))
+    assert inside.ids == IDS
     rounding = 1e-4 * max(gram(plain).max() / 4, 1)
-    np.testing.assert_allclose(gram(jitted.vectors), gram(plain), rtol=1e-3, atol=rounding)
+    np.testing.assert_allclose(gram(inside.vectors), gram(plain), rtol=1e-3, atol=rounding)
     if METHODS[name].family == "walks":
         assert not np.allclose(run(name, jax.random.key(1)).vectors, plain)
 
@@ -225,7 +230,7 @@ def test_failure_is_never_silent(name, tmp_path):
     settings = {}
     if METHODS[name].takes == "cascades":  # they have no weights to break
         broken, settings = GRAPH, {"learning_rate": 1e30}
-    failed = jax.jit(lambda graph: run(name, graph=graph, **settings))(data_for(name, broken))
+    failed = jitted(name)(KEY, data_for(name, broken), **settings)
     assert failed.status != nre.Status.OK
     with pytest.raises(nre.ComputationError):
         run(name, graph=broken, **settings)

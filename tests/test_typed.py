@@ -56,6 +56,8 @@ def test_ids_are_kept_unless_types_share_them():
     assert library()[0].ids_of("venue") == [f"venue:{k}" for k in range(6)]
     with pytest.raises(nre.InputError, match="type of 1 is None"):
         nre.ring(3).with_types({0: "a", 2: "b"})
+    with pytest.raises(nre.InputError, match="spelling"):
+        nre.ring(3).with_types(["Paper", "paper", "venue"])
     with pytest.raises(nre.TooLargeError, match="not ids"):
         nre.ring(99).with_types(range(99))
 

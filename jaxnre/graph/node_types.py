@@ -1,6 +1,7 @@
 """The types of nodes, and the meta paths that they allow."""
 
 import itertools
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -53,6 +54,9 @@ class NodeTypes:
                 f"There are {len(names):,} types, such as {Ids(names)!r}, and at most {MAX_TYPES} "
                 "are taken. Check that these are kinds of node, not ids, or merge some."
             )
+        folded = [unicodedata.normalize("NFKC", name).casefold().strip() for name in names]
+        if twins := [str(x) for x, own in zip(names, folded, strict=True) if folded.count(own) > 1]:
+            raise InputError(f"The types {twins} differ only in spelling. Write each in one way.")
         linked = np.zeros((len(names), len(names)), bool)
         linked[codes[sources], codes[targets]] = True
         links = tuple((a, b) for a, b in np.argwhere(linked | linked.T).tolist())

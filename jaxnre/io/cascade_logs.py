@@ -44,13 +44,13 @@ def read_cascades(
         comments: The characters that start a comment.
         encoding: The encoding of the text.
     """
-    from jaxnre.io.records import as_records, read_source
+    from jaxnre.io.records import Text, as_records, read_source
 
     found = read_source(path, encoding)
     if (
-        type(found) is tuple
+        isinstance(found, Text)
         and delimiter is None
-        and (listed := _cascade_a_line(found[0], found[1], comments))
+        and (listed := _cascade_a_line(*found, comments))
     ):
         return from_cascades(listed)
     records = as_records(found, "|".join(_ROLES.values()), header, delimiter, comments)

@@ -13,6 +13,13 @@ from jaxnre.io.options import format_in
 from jaxnre.io.table import Table, parse_sheet, parse_table
 
 
+class Text(NamedTuple):
+    """A file that is not cut into cells yet."""
+
+    name: str
+    text: str
+
+
 class Records(NamedTuple):
     """Cells as text, the names of their columns if there is a header, and a frame's own values."""
 
@@ -59,8 +66,8 @@ def records_of_frame(name: str, frame: Any) -> Records:
     return Records(found.table, list(values), values)
 
 
-def read_source(source: Any, encoding: str) -> Records | Table | tuple[str, str]:
-    """A frame or Parquet as records, a workbook as a table, or else a name and its text."""
+def read_source(source: Any, encoding: str) -> Records | Table | Text:
+    """A frame or Parquet as records, a workbook as a table, or else text."""
     if frames.is_frame(source):
         return records_of_frame("the data frame", frames.collected(source))
     path, data = read_bytes(as_path(source))
@@ -70,11 +77,11 @@ def read_source(source: Any, encoding: str) -> Records | Table | tuple[str, str]
     )
     if kind == "parquet":
         return records_of_frame(name, frames.read_parquet(name, data))
-    return parse_sheet(name, data) if kind == "excel" else (name, decode(name, data, encoding))
+    return parse_sheet(name, data) if kind == "excel" else Text(name, decode(name, data, encoding))
 
 
 def as_records(
-    found: Records | Table | tuple[str, str],
+    found: Records | Table | Text,
     usual: str,
     header: bool | None,
     delimiter: str | None,
