@@ -213,6 +213,15 @@ def test_lshms_unlabelled_nodes_are_harmonic_and_each_type_has_its_own_classes()
     assert np.mean([found[x] == names[x] for x in graph.ids_of("author")[30:]]) > 0.8
 
 
+@pytest.mark.slow
+def test_lshm_tells_classes_apart_far_from_their_labels():
+    graph, labels = nre.block_model(KEY, 3000, num_blocks=10, mean_degree=8, mixing=0.3)
+    fitted = nre.lshm(
+        KEY, graph.with_types(np.arange(3000) % 3), labels=labels, train=np.arange(90)
+    )
+    assert np.mean(np.argmax(fitted.memberships, axis=1) == labels) > 0.6
+
+
 def test_edge_labels_follow_their_arcs():
     edges = [
         ("a", "b", ["x", "y"]),

@@ -1,7 +1,7 @@
 """The early part of each cascade as a graph, and how much it grew afterwards."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -17,6 +17,7 @@ from jaxnre.graph.edges import from_rows
 from jaxnre.graph.graph import Graph
 from jaxnre.graph.ids import Ids
 
+_ARCS_AT_A_TIME = 2**20
 _HORIZON = Number("a time of 0 or more", 0, static=True)
 
 
@@ -52,13 +53,26 @@ def observe_cascades(log: CascadeLog, graph: Graph, horizon: float) -> CascadeGr
         raise InputError("Give a log from `read_cascades` or `from_cascades`, and then a Graph.")
     horizon = float(np.float32(_HORIZON.clean("horizon", horizon)))
     early = np.asarray(log.delays) <= horizon
-    rows, sizes = log.rows_in(graph.ids)[early], np.bincount(log.owners[early])
-    matrix, offsets, arcs = graph.to_scipy(), np.append(0, sizes.cumsum()), []
-    for first, own in zip(offsets, np.split(rows, offsets[1:-1]), strict=False):
-        known = np.flatnonzero(own >= 0)
-        inner = matrix[own[known]][:, own[known]].tocoo()
-        arcs.append((first + known[inner.row], first + known[inner.col], inner.data))
+    owners = log.owners[early]
+    sizes, arcs = (
+        np.bincount(owners),
+        list(_inner_arcs(graph, owners, log.rows_in(graph.ids)[early])),
+    )
     return _joined(log, np.asarray(log.nodes)[early], sizes, arcs, log.sizes - sizes, horizon)
+
+
+def _inner_arcs(graph: Graph, owners: np.ndarray, rows: np.ndarray) -> Iterator[Any]:
+    """The arcs between the entries of one cascade, for a few entries at a time."""
+    matrix, known, n = graph.to_scipy(), np.flatnonzero(rows >= 0), np.int64(graph.num_nodes)
+    known = known[np.argsort(owners[known] * n + rows[known])]
+    codes = np.append(owners[known] * n + rows[known], -1)
+    chunks = np.cumsum(np.diff(matrix.indptr)[rows[known]]) // _ARCS_AT_A_TIME
+    for entries in np.split(known, 1 + np.flatnonzero(np.diff(chunks))):
+        leaving = matrix[rows[entries]].tocoo()
+        wanted = owners[entries][leaving.row] * n + leaving.col
+        places = np.searchsorted(codes[:-1], wanted)
+        inside = codes[places] == wanted
+        yield entries[leaving.row[inside]], known[places[inside]], leaving.data[inside]
 
 
 def from_cascade_graphs(

@@ -18,6 +18,7 @@ from jaxnre.methods.decorator import method
 from jaxnre.training import Folder, Optimizer, Progress
 
 _SETTLING_STEPS = 100
+_SHARPNESS, _MIN_FREE = 4.0, 20
 
 
 @method(staged=True, undirected=True, needs=("labels",))
@@ -39,8 +40,9 @@ def lshm(
     """Fit smooth vectors together with a classifier for each type (Jacob et al., 2014).
 
     The loss is the hinge loss of the labelled nodes plus a Laplacian penalty. A type's classes are
-    those of its training nodes; one without any takes the other types' mean. `memberships` holds
-    the sigmoids of the scores. A component without a label gets zeros.
+    those of its training nodes; one without any takes the other types' mean. `memberships` comes
+    from the scores, standardised among a type's unlabelled nodes, and from the classes' shares. A
+    component without a label gets zeros.
 
     This is our reconstruction. Steps use the whole graph, and at the end conjugate gradients move
     the unlabelled nodes to their optimum. The settings not listed here are those of `gcn`.
@@ -104,12 +106,26 @@ def _started(
     types = graph.types.codes if graph.types else jnp.zeros(n, jnp.int32)
     matrix = proximity.adjacency(at_mean_weight_one(as_undirected(graph)))
     taught = sum_by(types, labels.astype(jnp.int32), count) > 0
-    classifiers = training.random_table(key, taught.size, dim, 1.0).T.reshape(dim, *taught.shape)
+    alike = training.random_table(key, labels.shape[1], dim, 1.0).T  # for types that share classes
+    classifiers = jnp.repeat(alike[:, None], count, axis=1)
     vectors = 0 * training.random_table(key, n, dim, 1.0)
     return Smoothing(matrix, types, labels, train, taught, smoothness, decay), (
         vectors,
         classifiers,
     )
+
+
+def _chances(task: Smoothing, scores: Array, free: Array) -> Array:
+    """Far from the labels all scores are nearly alike, so the free nodes' are standardised."""
+    weights = (free & scores.any(axis=(1, 2))).astype(jnp.float32)[:, None, None]
+    own = weights * (task.types[:, None] == jnp.arange(len(task.taught)))[..., None]
+    count = own.sum(axis=0)
+    gaps = scores - jnp.sum(own * scores, axis=0) * safe_power(count, -1)
+    gaps *= safe_power(jnp.sum(own * gaps**2, axis=0) * safe_power(count, -1), -0.5)
+    sizes = sum_by(task.types, task.labels.astype(jnp.float32), len(task.taught)) + 0.5
+    labelled = sum_by(task.types, (~free).astype(jnp.float32), len(task.taught))[:, None] + 1
+    logits = _SHARPNESS * gaps + jnp.log(sizes / (labelled - sizes))
+    return jax.nn.sigmoid(jnp.where((weights > 0) & (count >= _MIN_FREE), logits, scores))
 
 
 @jax.jit
@@ -127,7 +143,7 @@ def _result(graph: Graph, task: Smoothing, fit: training.Fit) -> Embedding:
         M=lambda x: x * safe_power(degrees, -1),
     )
     vectors += moves
-    chances = jax.nn.sigmoid(task.scores(vectors, classifiers)) * task.taught
+    chances = _chances(task, task.scores(vectors, classifiers), free[:, 0]) * task.taught
     own = take(task.taught.any(axis=1), task.types)[:, None]
     others = chances.sum(axis=1) / jnp.maximum(task.taught.sum(axis=0), 1).astype(jnp.float32)
     memberships = jnp.where(own, chances[jnp.arange(len(vectors)), task.types], others)
