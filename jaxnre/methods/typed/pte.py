@@ -58,7 +58,7 @@ def pte(
 ) -> Embedding:
     """Train on several bipartite graphs in turn, of words or of types (Tang et al., 2015).
 
-    With texts, words are predicted from the words near them, from their documents and from those's
+    With texts, words are predicted from the words near them, from their documents and from class
     labels. A document's vector is the mean of its words', so `infer` takes new ones. Edges are
     ignored. With types and no texts, each direction of each relation is a graph, and labels predict
     their nodes' neighbours. The settings not listed here are those of `deepwalk`.
