@@ -19,7 +19,7 @@ from jaxnre.methods import METHODS
 from tests.graphs import KEY, SMALL, gram, random_adjacency, slow_but, texts_for
 
 DIM = 12
-QUICK = {"embed", "deepwalk", "gcn", "tadw", "rtm", "rhine"}
+QUICK = {"embed", "deepwalk", "gcn", "tadw", "rhine"}
 SMALL_BUDGET = {
     "num_walks": 4,
     "walk_length": 12,

@@ -80,6 +80,7 @@ def test_only_the_early_part_of_a_cascade_is_observed_and_walked():
     assert np.all(walks[1] == [4, -1])
 
 
+@pytest.mark.slow
 def test_deepcas_weighs_its_walks_by_block():
     np.testing.assert_allclose(
         deepcas.walk_weights(jnp.array([0.3]), 200).sum(), 20 * (1 - 0.7**10), 1e-5

@@ -53,6 +53,7 @@ def test_texts_are_joined_by_id_and_survive_a_split():
             PLAIN.with_texts(texts)
 
 
+@pytest.mark.slow
 def test_the_gru_is_flaxs_and_padding_changes_no_encoder():
     values, lengths = RNG.normal(size=(3, 5, 4)).astype("f4"), np.array([5, 2, 0])
     mask, gru = np.arange(5) < lengths[:, None], nn.GRU(6, bidirectional=True)
@@ -126,6 +127,7 @@ def test_tridnrs_labels_touch_no_node_and_its_words_can_be_switched_off():
     assert words[:, 0].max() < 150 <= words[:, 1].min()
 
 
+@pytest.mark.slow
 def test_cene_costs_log_2_a_pair_at_zero_and_can_leave_its_words_alone():
     task, table, _ = cene._started(KEY, GRAPH, (0.5, 5.0), 8, "mean", 4, 16)
     rows, batch = task.draw(Stream.of(KEY), 0)

@@ -81,6 +81,7 @@ def test_link_plsa_lda_takes_the_dense_steps():
     np.testing.assert_allclose(one.parameters["topics"][:, 0], scaled(WORDS.sum(0), 0), rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_planes_objective_is_the_dense_one_and_ignores_rotation():
     points, centres = RNG.normal(size=(90, 2)).astype("f4"), RNG.normal(size=(4, 2)).astype("f4")
     squares = np.sum((points[:, None] - points) ** 2, axis=2)

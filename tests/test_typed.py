@@ -80,6 +80,7 @@ def test_a_hub_makes_nothing_dense():
     assert (proximity.meta_path(graph, "paper-venue-paper") @ jnp.ones(200_001))[1] == 200_000
 
 
+@pytest.mark.slow
 def test_typed_walks_repeat_their_path_and_end_where_they_must():
     walks = np.asarray(
         sampling.meta_path_walks(KEY, GRAPH, [9] * 20_000, "v-p-a-p-v", walk_length=7)
@@ -94,6 +95,7 @@ def test_typed_walks_repeat_their_path_and_end_where_they_must():
         sampling.meta_path_walks(KEY, GRAPH, [0], "v-p-v")
 
 
+@pytest.mark.slow
 def test_paths_and_hines_pairs_are_drawn_by_their_proximity():
     paths = ["apv", "pa", "vpv"]
     table = sampling.PathPairs.of_types(GRAPH, [GRAPH.types.path(list(x)) for x in paths])
