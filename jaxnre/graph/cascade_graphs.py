@@ -1,6 +1,5 @@
 """The early part of each cascade as a graph, and how much it grew afterwards."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -99,5 +98,4 @@ def _joined(
     graph = from_rows(sources, targets, weights, Ids(range(len(nodes))), directed=True)
     arrays = np.append(0, sizes.cumsum()).astype(np.int32), nodes, growth.astype(np.float32)
     offsets, nodes, growth = jax.device_put(arrays)
-    graph = dataclasses.replace(graph, num_merged=0)
     return CascadeGraphs(offsets, nodes, log.ids, log.names, graph, growth, np.float32(horizon))

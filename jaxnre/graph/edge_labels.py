@@ -57,8 +57,8 @@ class EdgeLabels:
 
     def dense(self) -> Array:
         """Arcs by labels: whether the arc has the label."""
-        lines, empty = jnp.arange(len(self.codes))[:, None], jnp.zeros((), bool)
-        empty = jnp.broadcast_to(empty, (len(self.codes), len(self.names)))
+        lines = jnp.arange(len(self.codes))[:, None]
+        empty = jnp.zeros((len(self.codes), len(self.names)), bool)
         return empty.at[lines, self.codes].set(True, mode="drop", wrap_negative_indices=False)
 
     def anonymous(self) -> "EdgeLabels":

@@ -20,7 +20,6 @@ from jaxnre.base.memory import require_room
 from jaxnre.base.platforms import platform
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import (
-    add_at,
     ceil_div,
     is_concrete,
     pytree,
@@ -32,7 +31,7 @@ from jaxnre.base.tracing import (
 from jaxnre.graph import Embedding, Ids
 from jaxnre.graph.compiled import checked
 from jaxnre.training.objectives import Objective, Slots
-from jaxnre.training.updates import Optimizer, is_elementwise, update_rows
+from jaxnre.training.updates import Optimizer, Table, is_elementwise
 
 S = TypeVar("S")
 Progress = Callable[[int, int], object]
@@ -47,7 +46,6 @@ _MIN_ROUNDS = 16
 _NODES_PER_STEP_TOKEN = 8
 _ADAPTIVE_RATE = 0.01
 _SPREAD = 0.26  # starting vectors of length 0.15; shorter ones take long to leave zero
-_DAMPING = 0.5
 _FINAL_DECAY = 0.004
 
 
@@ -73,35 +71,6 @@ class Guide(Protocol):
 
     def moved(self, vectors: Array, decay: Array) -> Array:
         """The table after one step. `decay` falls from 1 to 0 as training goes on."""
-
-
-class Table(NamedTuple):
-    """One table under training."""
-
-    vectors: Array
-    optimizer_state: Any
-    load: Array  # scratch space, zero between steps
-
-    def updated(
-        self, optimizer: Optimizer, rate: Any, decay: Any, *sides: tuple[Array, Array, Any]
-    ) -> "Table":
-        """`update_rows` for some sets of rows, gradients and loads, damped by each row's load.
-
-        Pairs that meet on one row in one step would overshoot together, so they share it.
-        """
-        vectors, state, load = self
-        for rows, _, loads in sides:
-            load = add_at(load, rows, loads)
-        dampings = [1 / (1 + _DAMPING * rate * decay * take(load, side[0])) for side in sides]
-        steps = [(side[0], side[1] * x[:, None]) for side, x in zip(sides, dampings, strict=True)]
-        if optimizer is not optax.sgd:  # which is linear, and twice as fast without the joining
-            steps = [jax.tree.map(lambda *parts: jnp.concatenate(parts), *steps)]
-        for rows, gradients in steps:
-            vectors, state = update_rows(optimizer, rate, decay, vectors, state, rows, gradients)
-        zeros = 0 * sum(dampings)  # so that clearing waits for every read
-        for rows, _, _ in sides:
-            load = load.at[rows].min(zeros, mode="drop", wrap_negative_indices=False)
-        return Table(vectors, state, load)
 
 
 Tables = tuple[Table, ...]
@@ -243,10 +212,8 @@ class Trainer:
 
     def _update(self, tables: Tables, slots: Slots, gradients: Any, decay: Array) -> Tables:
         rows, loads = (slots.inputs, slots.outputs), self.objective.loads(slots)
-        sides, step = (
-            list(zip(rows, gradients, loads, strict=True)),
-            (self.optimizer, self.rate, decay),
-        )
+        sides = list(zip(rows, gradients, loads, strict=True))
+        step = self.optimizer, self.rate, decay
         if len(tables) == 1:
             return (tables[0].updated(*step, *sides),)
         return tuple(table.updated(*step, side) for table, side in zip(tables, sides, strict=True))

@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -14,10 +14,11 @@ from jax.extend.core import jaxprs_in_params
 from jaxnre.base.errors import InputError
 from jaxnre.base.mesh import read_rows, write_rows
 from jaxnre.base.settings import Static
-from jaxnre.base.tracing import add_at, set_at
+from jaxnre.base.tracing import add_at, set_at, take
 
 Optimizer = Annotated[Callable[[Any], optax.GradientTransformation], Static()]
 
+_DAMPING = 0.5
 _PROBE_SHAPE = (131, 137)  # large enough for optimizers that factor their state to do so
 
 
@@ -104,3 +105,32 @@ def update_rows(
     updates, touched = transform.update(gradients, touched, read_rows(table, rows))
     table = write_rows(add_at, table, rows, decay * updates)
     return table, jax.tree.map(write_back, state, touched)
+
+
+class Table(NamedTuple):
+    """One table under training."""
+
+    vectors: Array
+    optimizer_state: Any
+    load: Array  # scratch space, zero between steps
+
+    def updated(
+        self, optimizer: Optimizer, rate: Any, decay: Any, *sides: tuple[Array, Array, Any]
+    ) -> "Table":
+        """`update_rows` for some sets of rows, gradients and loads, damped by each row's load.
+
+        Pairs that meet on one row in one step would overshoot together, so they share it.
+        """
+        vectors, state, load = self
+        for rows, _, loads in sides:
+            load = add_at(load, rows, loads)
+        dampings = [1 / (1 + _DAMPING * rate * decay * take(load, side[0])) for side in sides]
+        steps = [(side[0], side[1] * x[:, None]) for side, x in zip(sides, dampings, strict=True)]
+        if optimizer is not optax.sgd:  # which is linear, and twice as fast without the joining
+            steps = [jax.tree.map(lambda *parts: jnp.concatenate(parts), *steps)]
+        for rows, gradients in steps:
+            vectors, state = update_rows(optimizer, rate, decay, vectors, state, rows, gradients)
+        zeros = 0 * sum(dampings)  # so that clearing waits for every read
+        for rows, _, _ in sides:
+            load = load.at[rows].min(zeros, mode="drop", wrap_negative_indices=False)
+        return Table(vectors, state, load)

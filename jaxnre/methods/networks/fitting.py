@@ -7,7 +7,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import optax
-from flax import traverse_util
 from jax import Array
 from jraph import GraphsTuple
 
@@ -19,6 +18,7 @@ from jaxnre.base.tracing import look_up, pytree, static, take
 from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.linalg import Sparse
+from jaxnre.methods.fitted import flattened
 from jaxnre.nn.networks import Network
 from jaxnre.proximity.attributes import Scaling, features_of, unit_rows
 
@@ -115,7 +115,7 @@ def finished(task: Classification, fit: training.Fit) -> Embedding:
         status=jnp.maximum(fit.status, Status.DIVERGED.unless(jnp.isfinite(vectors.sum()))),
         losses=fit.losses,
         memberships=chances(logits, task.multi_label) if logits.size else None,
-        parameters=traverse_util.flatten_dict(kept, sep="/"),  # type: ignore[no-untyped-call]
+        parameters=flattened(kept),
     )
 
 

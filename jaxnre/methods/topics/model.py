@@ -67,14 +67,19 @@ def first_topics(key: Array, graph: Graph, counts: Sparse, num_topics: int) -> A
 
 
 def topic_embedding(
-    graph: Graph, vectors: Array, likelihoods: Array, topics: Array, **others: Any
+    graph: Graph,
+    vectors: Array,
+    likelihoods: Array,
+    topics: Array,
+    context: Array | None = None,
+    **others: Any,
 ) -> Embedding:
     """A result whose `losses` are minus the log-likelihood per word."""
     texts = graph.require("texts", "A topic model")
     return Embedding(
         vectors,
         graph.ids,
-        others.pop("context", None),
+        context,
         losses=-likelihoods / len(texts.words),
         parameters={"topics": topics} | others,
         vocabulary=texts.vocabulary,

@@ -24,7 +24,7 @@ from jaxnre.training.topics import assigned, log_likelihood, normalized
 
 _PRECISION = 0.1  # per topic for the documents' prior, and per document for the topics'
 _SPREAD, _JITTER, _SMOOTHINGS = 2.0, 0.1, 3
-_NUM_SHIFTS = 8
+_NUM_STRANGERS = 8
 _RATE = 0.05
 
 
@@ -106,7 +106,7 @@ def plane(
         shares = jnp.exp(layout.log_shares())
         found = assigned(counts, shares, topics)
         topics = normalized(word_prior + assigned(counts.T, topics, shares), 0)
-        strangers = Strangers.of(stream.fork(turn), links.graph, _NUM_SHIFTS)
+        strangers = Strangers.of(stream.fork(turn), links.graph, _NUM_STRANGERS)
         rate = _RATE * (1 - turn.astype(jnp.float32) / num_rounds)
 
         def ascend(_: Array, own: tuple[Any, Any]) -> tuple[Any, Any]:

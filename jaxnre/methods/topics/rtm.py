@@ -39,8 +39,8 @@ def rtm(
     A vector holds the shares of a document's words that come from each topic. The log chance of a
     link is `vectors @ context.T` plus a constant. See also `top_words` and `infer`.
 
-    Differs from the paper: all documents are updated at once, with damping, and one without text
-    counts as having one unknown word.
+    Differs from the paper: all documents are updated at once. One without text counts as having one
+    unknown word, and only its updates are damped.
 
     Args:
         key: Decides the first topics.
@@ -94,7 +94,7 @@ def e_step(
 
 def link_parameters(links: Operator, shares: Array, num_negatives: Any) -> tuple[Array, Array]:
     """The paper's eta and nu, for which `exp(eta . (z_d * z_e) + nu)` is the chance of a link."""
-    size, total = shares.shape[1], jnp.sum(links @ jnp.ones(len(shares), jnp.float32))
+    size, total = shares.shape[1], proximity.row_sums(links).sum()
     agreed = jnp.sum(shares * (links @ shares), axis=0) * safe_power(total, -1) + _TINY / size**2
     rest = jnp.maximum(1 - agreed.sum(), _TINY)
     nu = jnp.log(rest / (rest + num_negatives * (1 - 1 / size)))

@@ -131,7 +131,7 @@ def _chances(task: Smoothing, scores: Array, free: Array) -> Array:
 @jax.jit
 def _result(graph: Graph, task: Smoothing, fit: training.Fit) -> Embedding:
     (vectors, classifiers), free = fit.parameters, ~task.labels.any(axis=1, keepdims=True)
-    degrees = (task.matrix @ jnp.ones(len(vectors), jnp.float32))[:, None]
+    degrees = proximity.row_sums(task.matrix)[:, None]
 
     def laplacian(x: Array) -> Array:
         return free * (degrees * x - task.matrix @ x)
