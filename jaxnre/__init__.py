@@ -11,24 +11,30 @@ from jaxnre.base.errors import (
     UnknownIdError,
 )
 from jaxnre.base.mesh import gathered, sharded
+from jaxnre.evaluate.tracking import track
 from jaxnre.graph import (
     CascadeGraphs,
     CascadeLog,
+    Change,
     Dataset,
     Embedding,
+    Events,
     Graph,
     Ids,
+    Snapshots,
     SparseFeatures,
     block_model,
     from_arcs,
     from_cascade_graphs,
     from_cascades,
     from_edges,
+    from_events,
     from_jraph,
     from_labelled_edges,
     from_networkx,
     from_relations,
     from_scipy,
+    from_snapshots,
     from_texts,
     join_labels,
     karate_club,
@@ -41,6 +47,7 @@ from jaxnre.io import (
     Checkpoint,
     load,
     read_cascades,
+    read_events,
     read_features,
     read_graph,
     read_graph_set,
@@ -73,6 +80,9 @@ from jaxnre.methods.epidemics.spreading import (
     spreading_rate,
     vulnerability,
 )
+from jaxnre.methods.evolving.dyngem import dyngem
+from jaxnre.methods.evolving.dyngraph2vec import dyngraph2vec
+from jaxnre.methods.evolving.netwalk import edge_anomalies, netwalk
 from jaxnre.methods.factorization.adjacency_svd import adjacency_pca, adjacency_svd
 from jaxnre.methods.factorization.arope import arope
 from jaxnre.methods.factorization.embed import embed
@@ -97,9 +107,18 @@ from jaxnre.methods.networks.gat import gat
 from jaxnre.methods.networks.gcn import gcn
 from jaxnre.methods.networks.graphsage import graphsage
 from jaxnre.methods.networks.mixhop import mixhop
+from jaxnre.methods.perturbation.dane import dane
+from jaxnre.methods.perturbation.dhpe import dhpe
+from jaxnre.methods.perturbation.dyhne import dyhne
+from jaxnre.methods.perturbation.timers import timers
 from jaxnre.methods.relations.transnet import edge_label_scores, transnet
 from jaxnre.methods.roles.cl_walk import cl_walk
 from jaxnre.methods.roles.spae import spae
+from jaxnre.methods.temporal.ctdne import ctdne
+from jaxnre.methods.temporal.dne import dne
+from jaxnre.methods.temporal.dynamic_triad import dynamic_triad
+from jaxnre.methods.temporal.dynnode2vec import dynnode2vec
+from jaxnre.methods.temporal.htne import htne
 from jaxnre.methods.text.cane import cane, context_vectors
 from jaxnre.methods.text.cene import cene
 from jaxnre.methods.text.tridnr import tridnr
@@ -122,16 +141,19 @@ from jaxnre.proximity import graphlet_degrees
 __all__ = [
     "CascadeGraphs",
     "CascadeLog",
+    "Change",
     "Checkpoint",
     "ComputationError",
     "Dataset",
     "DirectionDropped",
     "EdgesDropped",
     "Embedding",
+    "Events",
     "Graph",
     "Ids",
     "InputError",
     "JaxnreError",
+    "Snapshots",
     "SparseFeatures",
     "Status",
     "TableMismatch",
@@ -152,11 +174,21 @@ __all__ = [
     "cl_walk",
     "context_vectors",
     "coupled_scores",
+    "ctdne",
+    "dane",
     "datasets",
     "ddrw",
     "deepcas",
     "deepwalk",
     "degree_correction",
+    "dhpe",
+    "dne",
+    "dyhne",
+    "dynamic_triad",
+    "dyngem",
+    "dyngraph2vec",
+    "dynnode2vec",
+    "edge_anomalies",
     "edge_label_scores",
     "embed",
     "eoe",
@@ -171,11 +203,13 @@ __all__ = [
     "from_cascade_graphs",
     "from_cascades",
     "from_edges",
+    "from_events",
     "from_jraph",
     "from_labelled_edges",
     "from_networkx",
     "from_relations",
     "from_scipy",
+    "from_snapshots",
     "from_texts",
     "fsada",
     "gat",
@@ -189,6 +223,7 @@ __all__ = [
     "harp_levels",
     "hine",
     "hope",
+    "htne",
     "infer",
     "influence",
     "isomap",
@@ -212,6 +247,7 @@ __all__ = [
     "multislice",
     "nethiex",
     "netmf",
+    "netwalk",
     "neu",
     "nn",
     "node2vec",
@@ -223,6 +259,7 @@ __all__ = [
     "proximity",
     "pte",
     "read_cascades",
+    "read_events",
     "read_features",
     "read_graph",
     "read_graph_set",
@@ -243,7 +280,9 @@ __all__ = [
     "spreading_rate",
     "star",
     "tadw",
+    "timers",
     "top_words",
+    "track",
     "training",
     "transnet",
     "tridnr",

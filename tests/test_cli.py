@@ -13,6 +13,7 @@ from jaxnre.cli import run
 from jaxnre.cli.predictions import PREDICTIONS
 from jaxnre.cli.settings import default_dim
 from jaxnre.methods import METHODS
+from jaxnre.methods.decorator import DATA
 from tests.graphs import KEY
 
 EDGES = "source,target\n042,42\n42,Köln\nKöln,042\nKöln,x\n"
@@ -52,7 +53,7 @@ def test_every_setting_is_an_option(name, capsys):
     # The file of labels holds the training labels alone, so `train` needs no option.
     wanted = inspect.signature(METHODS[name].function).parameters.keys()
     options = {x.replace("-", "_") for x in re.findall(r"--([\w-]+)", capsys.readouterr().out)}
-    assert wanted - options <= {"key", "graph", "cascades", "progress", "train", "hierarchy"}
+    assert wanted - options <= {"key", *DATA, "progress", "train", "hierarchy"}
 
 
 def test_the_options_of_pecanpy_and_openne_choose_node2vec():
@@ -110,6 +111,7 @@ def test_every_method_runs_with_its_defaults(name):
     Path("texts.txt").write_text("042 a b\n42 b c\nKöln c d\nx d a\n", encoding="utf-8")
     Path("tags.csv").write_text("042,42,a\n42,Köln,b\nKöln,x,a\n", encoding="utf-8")
     Path("log.csv").write_text("a,042,1\na,42,2\nb,Köln,1\nb,x,9\n", encoding="utf-8")
+    Path("timed.csv").write_text("042,42,1\n42,Köln,2\nKöln,x,3\n042,x,4\n", encoding="utf-8")
     entry = METHODS[name]
     source = {
         "text": "edges.csv --texts texts.txt",
@@ -117,7 +119,8 @@ def test_every_method_runs_with_its_defaults(name):
         "typed": "edges.csv --types labels.csv",
         "relations": "tags.csv",
         "cascades": "log.csv" + " --graph edges.csv --horizon 2" * (name == "deepcas"),
-    }.get(entry.family, "edges.csv")
+    }.get(entry.family, "timed.csv" if entry.takes in ("events", "snapshots") else "edges.csv")
+    source += " --num-snapshots 2" * (entry.takes == "snapshots")
     tables = "" if entry.family in ("relations", "cascades") else tables
     predictions = "--predictions found.csv" * (name in PREDICTIONS)
     assert embed(f"{source} -o out.emb --method {name} {tables} {predictions}") == 0

@@ -16,10 +16,14 @@ from jaxnre.base import memory
 from jaxnre.base.settings import Number
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods import METHODS
+from jaxnre.methods.decorator import DATA
+from jaxnre.graph.cuts import cut
+from jaxnre.graph.events import from_timed_rows
 from tests.graphs import KEY, SMALL, gram, random_adjacency, slow_but, texts_for
 
 DIM = 12
-QUICK = {"embed", "deepwalk", "gcn", "tadw", "rhine"}
+TIMED = "snapshots", "events"
+QUICK = {"embed", "deepwalk", "gcn", "tadw", "rhine", "dynnode2vec"}
 SMALL_BUDGET = {
     "num_walks": 4,
     "walk_length": 12,
@@ -29,6 +33,7 @@ SMALL_BUDGET = {
     "num_epochs": 3,
     "num_rounds": 3,
     "hidden_dim": 16,
+    "size_ratio": 1e-5,
 }
 IDS = [f"node {k}" for k in range(30)]
 ADJACENCY = random_adjacency(30, 6)
@@ -65,6 +70,23 @@ def cascades_of(graph):
     return nre.from_cascades(lists)
 
 
+def events_of(graph):
+    """Every edge once, at one of 40 times, which does not depend on its direction."""
+    u, v, weights = graph.to_edges()
+    u, v, weights = (u, v, weights) if len(u) else (np.zeros(1, int),) * 3
+    ends, times = np.column_stack([u, v]), (u + v) * 7 % 40
+    return from_timed_rows(ends, times, weights, None, graph.ids, graph.directed, False)
+
+
+def snapshots_of(graph, entry):
+    """Most of the graph, then a few edges more, twice."""
+    events = events_of(graph)
+    if "features" in entry.needs:
+        events = dataclasses.replace(events, features=features_for(graph.num_nodes))
+    ends = (np.array([0.95, 0.98, 1]) * events.num_events).astype(int)
+    return dataclasses.replace(cut(events, ends, None, None), events=None, ends=None)
+
+
 def data_for(name, graph=GRAPH):
     """What a method takes, made from a concrete graph. Data that is ready stays as it is."""
     entry = METHODS[name]
@@ -74,6 +96,8 @@ def data_for(name, graph=GRAPH):
         if entry.takes == "cascades":
             log = cascades_of(graph)
             return log if name == "cdk" else nre.observe_cascades(log, graph, 3)
+        if entry.takes in TIMED:
+            return events_of(graph) if entry.takes == "events" else snapshots_of(graph, entry)
         if "texts" in entry.needs:
             return dataclasses.replace(graph, texts=texts_of(graph.num_nodes))
         if "edge_labels" in entry.needs:
@@ -88,7 +112,7 @@ def data_for(name, graph=GRAPH):
 def run(name, key=KEY, graph=GRAPH, **settings):
     function, graph = METHODS[name].function, data_for(name, graph)
     wanted = Signature(function).parameters
-    known = SMALL_BUDGET | {"key": key, "graph": graph, "cascades": graph, "dim": DIM}
+    known = SMALL_BUDGET | {"key": key, "dim": DIM} | dict.fromkeys(DATA, graph)
     if METHODS[name].takes == "graph and embedding":
         known_dim = settings.pop("dim", DIM)
         known["embedding"] = jax.random.normal(key, (graph.num_nodes, known_dim))
@@ -122,6 +146,8 @@ def real_settings(name):
     for setting, rule in signature.rules.items():
         if isinstance(rule, Number) and not rule.static and not rule.integer:
             default = signature.parameters[setting].default
+            if setting == "path_weights":  # they belong to `meta_paths`
+                continue
             default = np.float32(0.02 if default is None else default)
             values[setting] = np.stack([default, 0.8 * default])
     return values
@@ -197,10 +223,10 @@ def test_it_runs_with_64_bit_types_switched_on(name):
 def test_weights_are_used(name):
     if name == "cdk":
         pytest.skip("it takes no graph")
+    said = "Weights are not used" in METHODS[name].function.__doc__
     squared = nre.from_scipy(ADJACENCY**2, ids=IDS)
-    assert not np.allclose(
-        gram(run(name, graph=squared).vectors), gram(run(name).vectors), atol=1e-5
-    )
+    same = np.allclose(gram(run(name, graph=squared).vectors), gram(run(name).vectors), atol=1e-5)
+    assert same == said
 
 
 def test_direction_is_used_or_said_to_be_dropped(name):
@@ -228,8 +254,12 @@ def test_a_setting_out_of_range_is_named(name):
 def test_failure_is_never_silent(name, tmp_path):
     broken = dataclasses.replace(GRAPH, stored_weights=GRAPH.weights.at[0].set(jnp.nan))
     settings = {}
-    if METHODS[name].takes == "cascades":  # they have no weights to break
+    if METHODS[name].takes in ("cascades", "events"):  # they have no weights to break
         broken, settings = GRAPH, {"learning_rate": 1e30}
+    elif METHODS[name].takes == "snapshots":
+        steps = data_for(name)
+        arcs = dataclasses.replace(steps.arcs, values=steps.arcs.values.at[0].set(jnp.nan))
+        broken = dataclasses.replace(steps, arcs=arcs)
     failed = jitted(name)(KEY, data_for(name, broken), **settings)
     assert failed.status != nre.Status.OK
     with pytest.raises(nre.ComputationError):
@@ -238,6 +268,23 @@ def test_failure_is_never_silent(name, tmp_path):
         failed.save(tmp_path / "failed.npz")
     with pytest.raises(nre.ComputationError):
         nre.evaluate.node_classification(KEY, failed, np.arange(30) % 2)
+
+
+@pytest.mark.parametrize("name", slow_but([x for x in METHODS if METHODS[x].takes in TIMED], *QUICK))
+def test_changing_the_future_changes_no_forecast(name):
+    events, ends = events_of(GRAPH).with_features(features_for(30)), np.array([60, 64, 68, 1000])
+    u, v = events.pairs.T
+    future = events.ranks > events.ranks[ends[2] - 1]
+    other = dataclasses.replace(events, targets=np.where(future, (u + v + 1) % 30, v))
+    wanted = Signature(METHODS[name].function).parameters
+    settings = {k: v for k, v in SMALL_BUDGET.items() if k in wanted}
+    method, forecasts = functools.partial(METHODS[name].function, dim=DIM, **settings), []
+    for stream in events, other, events[~future]:
+        steps = cut(stream, stream.whole_times(ends), None, None)
+        found = next(nre.track(KEY, method, steps, start=2))
+        forecasts.append(nre.evaluate.link_scores(found, events.pairs))
+    assert np.ptp(forecasts[0]) > 0
+    np.testing.assert_array_equal(forecasts[1:], [forecasts[0]] * 2)
 
 
 @functools.cache

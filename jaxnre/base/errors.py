@@ -46,6 +46,7 @@ class Status(enum.IntEnum):
     BAD_SETTING = 4
     SERIES_DIVERGED = 5
     INNER_PEAK = 6
+    OUT_OF_ORDER = 7
 
     def unless(self, condition: ArrayLike) -> Array:
         """`OK` where the condition holds, this status elsewhere."""
@@ -61,6 +62,9 @@ _EXPLANATIONS = {
     ),
     Status.BAD_SETTING: "a traced setting is outside its range, or an order exceeds `max_order`",
     Status.SERIES_DIVERGED: "Katz's series diverges. Keep `decay` below 1 / spectral radius",
+    Status.OUT_OF_ORDER: (
+        "the change does not start from the state's last graph. Give each change once, in order"
+    ),
     Status.INNER_PEAK: (
         "the polynomial peaks inside the spectrum, where no eigenpairs were computed. Use "
         "`weights` that are not negative, or raise `dim`"

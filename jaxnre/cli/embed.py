@@ -20,6 +20,7 @@ from jaxnre.cli.reading import (
 from jaxnre.cli.running import matched, prepare
 from jaxnre.cli.saving import add_outputs, check_outputs, save_outputs
 from jaxnre.cli.settings import Chosen, add_method_options, add_unused_labels, default_dim
+from jaxnre.cli.streams import TIMED
 from jaxnre.cli.terminal import say
 from jaxnre.graph import Embedding
 from jaxnre.graph.compiled import Signature
@@ -34,7 +35,7 @@ from jaxnre.methods.growth.alignment import align, shared_ids
 def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
     """Declare the command's options."""
     parser.set_defaults(run=_run)
-    parser.add_argument("edges", type=Path, nargs="?", help="the graph, or a log of cascades")
+    parser.add_argument("edges", type=Path, nargs="?", help="a graph, timed edges or cascades")
     parser.add_argument("--input", type=Path, metavar="EDGES", help="the same, as an option")
     add_outputs(parser, predictions=method.name in PREDICTIONS)
     add_method_options(parser, method)
@@ -49,7 +50,8 @@ def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
     )
     if method.name == "embed":
         parser.add_argument("--seconds", type=float, help="save the finest stage that fits in this")
-    if method.name == "embed" or takes(METHODS[method.name].function, "progress"):
+    timed = METHODS[method.name].takes in TIMED
+    if method.name == "embed" or (takes(METHODS[method.name].function, "progress") and not timed):
         parser.add_argument(
             "--estimate", action="store_true", help="only print about how long it would take"
         )

@@ -19,6 +19,7 @@ from jaxnre.cli.reading import (
 )
 from jaxnre.cli.running import key_of, matched, prepare
 from jaxnre.cli.settings import Chosen, add_method_options
+from jaxnre.cli.streams import TIMED
 from jaxnre.cli.terminal import scoring
 from jaxnre.evaluate import (
     Scores,
@@ -74,7 +75,7 @@ def configure(parser: argparse.ArgumentParser, method: Chosen) -> None:
         group.add_argument("--" + name.replace("_", "-"), **form)
     add_method_options(parser, method, labels=False)
     add_feature_options(parser)
-    if METHODS[method.name].takes != "cascades":
+    if METHODS[method.name].takes not in ("cascades", *TIMED):
         add_input_options(parser, method.name)
     add_reader_options(parser)
     add_label_options(parser)
@@ -143,6 +144,8 @@ def _learns(options: argparse.Namespace) -> bool:
 def _check_inputs(options: argparse.Namespace, task: tasks.TaskName) -> None:
     if METHODS[options.method].takes == "cascades":
         raise InputError("Cascades are scored in Python: see `evaluate.cascade_ranking`.")
+    if METHODS[options.method].takes in TIMED:
+        raise InputError(f"{options.method} is scored on a timed edge list, by `jaxnre forecast`.")
     if options.vectors is None and not has_input(options.edges, options):
         raise InputError("Name saved vectors to score, or a --graph to fit --method on.")
     if task == "classification" and options.classes is None:

@@ -1,14 +1,13 @@
 """Reading what the chosen method takes: a graph with its texts, types or labels, or cascades."""
 
 import argparse
-import inspect
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from jaxnre import io
 from jaxnre.base.errors import InputError
-from jaxnre.cli.reading import read
+from jaxnre.cli.reading import read, read_with_options
+from jaxnre.cli.streams import TIMED, add_stream_options, read_stream
 from jaxnre.cli.terminal import say
 from jaxnre.graph import Graph, from_texts, observe_cascades
 from jaxnre.graph.texts import stop_list
@@ -30,8 +29,7 @@ def add_input_options(parser: argparse.ArgumentParser, method: str | None) -> No
         group.add_argument("--stop-words", nargs="+", metavar="WORD", help="or 'english'")
         group.add_argument("--min-count", type=int, default=1, help="leave out rarer words")
     if entry is not None and entry.family == _TYPED:
-        group.add_argument("--types", type=Path, metavar="FILE", help="a type for each node, by id")
-        group.add_argument("--type-column", metavar="COLUMN", help="the column that holds them")
+        add_type_options(group)
         group.add_argument(
             "--typed", action="store_true", help="EDGES has source_type, target_type"
         )
@@ -44,6 +42,10 @@ def add_input_options(parser: argparse.ArgumentParser, method: str | None) -> No
     if entry is None or entry.takes == "cascades":
         for role in "cascade", "user", "time":
             group.add_argument(f"--{role}-column", metavar="COLUMN", help="of the log of cascades")
+    if entry is None or entry.takes in TIMED:
+        add_stream_options(parser, cuts=entry is None or entry.takes == "snapshots")
+    if method == "dyhne":
+        add_type_options(group)
     if method in (None, "deepcas"):
         group.add_argument(
             "--graph", type=Path, dest="network", metavar="FILE", help="of the users"
@@ -52,16 +54,24 @@ def add_input_options(parser: argparse.ArgumentParser, method: str | None) -> No
         group.add_argument("--horizon", type=float, help="the time for which a cascade is watched")
 
 
+def add_type_options(group: Any) -> None:
+    """Add a table of the nodes' types."""
+    group.add_argument("--types", type=Path, metavar="FILE", help="a type for each node, by id")
+    group.add_argument("--type-column", metavar="COLUMN", help="the column that holds them")
+
+
 def has_input(path: Path | None, options: argparse.Namespace) -> bool:
     """Whether any file of nodes was named."""
     return bool(path or getattr(options, "texts", None) or getattr(options, "relation", None))
 
 
 def read_input(path: Path | None, options: argparse.Namespace, method: str) -> Any:
-    """The graph or the cascades, as the options say."""
+    """The graph, the cascades or the stream, as the options say."""
     entry, given = METHODS[method], vars(options)
     if entry.takes == "cascades":
         return _cascades(path, options, method)
+    if entry.takes in TIMED:
+        return read_stream(path, options, entry.takes)
     if given.get("relation") and (path or given["types"]):
         raise InputError("--relation gives the edges and the types. Leave the other files out.")
     source: Any = {(a, b): Path(file) for a, b, file in given.get("relation") or ()} or path
@@ -70,10 +80,10 @@ def read_input(path: Path | None, options: argparse.Namespace, method: str) -> A
     needs_table = "types" in entry.needs and not given.get("types")
     graph: Graph | None = None
     if source and (needs_table or given.get("typed") or given.get("relation")):
-        graph = _with_options(io.read_typed_graph, source, options)
+        graph = read_with_options(io.read_typed_graph, source, options)
     elif source and "edge_labels" in entry.needs:
         column = given.get("edge_label_column")
-        graph = _with_options(io.read_labelled_edges, source, options, column=column)
+        graph = read_with_options(io.read_labelled_edges, source, options, column=column)
     elif source:
         graph = read(source, options, quietly=True)
     if graph is not None and given.get("types"):
@@ -83,14 +93,6 @@ def read_input(path: Path | None, options: argparse.Namespace, method: str) -> A
         graph = _with_texts(graph, options)
     say(f"{path or 'Read'}: {graph} ({'; '.join(graph.notes)})".removesuffix(" ()"))  # type: ignore[union-attr]
     return graph
-
-
-def _with_options(reader: Callable[..., Any], source: Any, options: Any, **more: Any) -> Any:
-    taken = inspect.signature(reader).parameters
-    given = {name: value for name, value in vars(options).items() if value is not None}
-    if stray := given.keys() & set(inspect.signature(io.read_graph).parameters) - set(taken):
-        raise InputError(f"--{min(stray)} is no option for this kind of file. Leave it out.")
-    return reader(source, **{k: v for k, v in given.items() if k in taken} | more)
 
 
 def _with_texts(graph: Graph | None, options: argparse.Namespace) -> Graph:

@@ -27,6 +27,17 @@ def _anomalies(fitted: Embedding, graph: Any) -> Columns:
     return {"id": list(graph.ids), "score": list(np.asarray(nre.anomaly_scores(graph, fitted)))}
 
 
+def _edge_anomalies(fitted: Embedding, snapshots: Any) -> Columns:
+    """Of the edges that the last snapshot gained."""
+    change = snapshots.change(-1)
+    pairs = np.asarray(change.ends).T[np.asarray(change.amounts) > 0]
+    pairs = pairs[snapshots.directed | (pairs[:, 0] <= pairs[:, 1])]
+    ends = {
+        name: fitted.ids[rows] for name, rows in zip(("source", "target"), pairs.T, strict=True)
+    }
+    return ends | {"score": list(np.asarray(nre.edge_anomalies(fitted, pairs)))}
+
+
 def _topics(fitted: Embedding, _: Any) -> Columns:
     shares = fitted.vectors if fitted.memberships is None else fitted.memberships
     best, words = np.asarray(shares).argmax(axis=1).tolist(), nre.top_words(fitted, 5)
@@ -80,6 +91,7 @@ PREDICTIONS: dict[str, Callable[[Embedding, Any], Columns]] = {
     **{name: _classes for name, entry in METHODS.items() if entry.predicts},
     **{name: _topics for name, entry in METHODS.items() if entry.family == "topics"},
     "anomaly_embedding": _anomalies,
+    "netwalk": _edge_anomalies,
     "transnet": _edge_labels,
     "cdk": _next_users,
     "deepcas": _growth,

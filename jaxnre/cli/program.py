@@ -12,7 +12,7 @@ import jax
 import platformdirs
 
 from jaxnre.base.errors import InputError, JaxnreError
-from jaxnre.cli import demo, embed, evaluate, extend, infer, info
+from jaxnre.cli import demo, embed, evaluate, extend, forecast, infer, info
 from jaxnre.cli.settings import Chosen, chosen_method
 from jaxnre.cli.terminal import say
 from jaxnre.methods import ALL_METHODS, METHODS
@@ -71,6 +71,8 @@ def _parser(method: Chosen) -> argparse.ArgumentParser:
 
     embed.configure(command("embed", "Embed the nodes of a graph, and save the vectors."), method)
     evaluate.configure(command("evaluate", "Score saved vectors, or a method on a graph."), method)
+    text = "Score a method on the later part of a timed edge list, beside EdgeBank."
+    forecast.configure(command("forecast", text), method)
     extend.configure(command("extend", "Add vectors for new nodes, and keep the old ones."))
     infer.configure(
         command("infer", "Apply a fitted model to new nodes, texts, edges or cascades.")

@@ -3,6 +3,7 @@
 import argparse
 import inspect
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -58,13 +59,22 @@ def read(path: Path, options: argparse.Namespace, *, quietly: bool = False) -> G
     settings = inspect.signature(read_graph).parameters.keys() - {"path"}
     graph = read_graph(path, **{k: v for k, v in vars(options).items() if k in settings})
     if getattr(options, "features", None):
-        graph = graph.with_features(_features(graph, options))
+        graph = graph.with_features(features_at(graph, options))
     if not quietly:
         say(f"{path}: {graph} ({'; '.join(graph.notes)})")
     return graph
 
 
-def _features(graph: Graph, options: argparse.Namespace) -> Any:
+def read_with_options(reader: Callable[..., Any], source: Any, options: Any, **more: Any) -> Any:
+    """Call another reader with its options, and refuse those of `read_graph` alone."""
+    taken = inspect.signature(reader).parameters
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    if stray := given.keys() & set(inspect.signature(read_graph).parameters) - set(taken):
+        raise InputError(f"--{min(stray)} is no option for this kind of file. Leave it out.")
+    return reader(source, **{k: v for k, v in given.items() if k in taken} | more)
+
+
+def features_at(graph: Graph, options: argparse.Namespace) -> Any:
     """Those of `--features`. The names of their columns go to `options.feature_names`."""
     from jaxnre.io.feature_tables import MATRIX_FORMATS
 

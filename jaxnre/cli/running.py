@@ -20,6 +20,7 @@ from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.graph.compiled import Signature
 from jaxnre.io import load, read_features
 from jaxnre.methods import METHODS
+from jaxnre.methods.decorator import DATA
 from jaxnre.methods.granularity.harp import BY_LEVEL
 from jaxnre.proximity import motif_graph
 
@@ -62,9 +63,9 @@ def prepare(options: argparse.Namespace, run: Runner = operator.call) -> Callabl
             bound = {name: value for name, value in base.items() if name not in BY_LEVEL}
             known["base"] = functools.partial(METHODS[options.base].function, **bound)
         with interruptible():
-            if entry.takes == "cascades" and options.motif:
-                raise InputError("Cascades have no motifs. Leave --motif out.")
-            known["cascades"] = graph
+            if options.motif and not isinstance(graph, Graph):
+                raise InputError(f"{entry.takes.capitalize()} have no motifs. Leave --motif out.")
+            known |= dict.fromkeys(DATA, graph)
             known["graph"] = motif_graph(graph, options.motif) if options.motif else graph
             known["key"] = key
             if entry.takes == "graph and embedding" and "embedding" not in known:

@@ -17,6 +17,7 @@ from jaxnre.graph import (
     from_texts,
     join_labels,
 )
+from jaxnre.graph.events import Events, from_timed_rows
 from jaxnre.io.files import read_text
 
 
@@ -70,6 +71,16 @@ LABELLED: dict[str, Callable[..., Dataset]] = {
     "acm": _acm,
     "aminer": _aminer,
 }
+
+
+def dated(graph: Graph, years: Path) -> Events:
+    """The edges of papers, each at its paper's year."""
+    papers, numbers = zip(*_numbers(years), strict=True)
+    times = np.zeros(graph.num_nodes, np.int64)
+    times[graph.ids.rows(f"paper:{k}" for k in papers)] = numbers
+    ends = np.column_stack(graph.to_edges()[:2])
+    events = from_timed_rows(ends, times[ends].max(axis=1), None, None, graph.ids, False, False)
+    return dataclasses.replace(events, types=graph.types)
 
 
 def labelled_edges(tags: Path, *parts: Path) -> tuple[Graph, ...]:

@@ -6,7 +6,7 @@ import json
 import tomllib
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from jaxnre.graph import (
     CascadeGraphs,
     CascadeLog,
     Dataset,
+    Events,
     Graph,
     Ids,
     from_edges,
@@ -25,13 +26,13 @@ from jaxnre.graph import (
     karate_club,
 )
 from jaxnre.graph.batches import GraphSet
-from jaxnre.io import read_cascades
+from jaxnre.io import read_cascades, read_events
 from jaxnre.io.files import read_bytes, read_text
 from jaxnre.io.graph_sets import read_graph_set
 from jaxnre.io.graphs import read_graph
 from jaxnre.io.options import Options
 
-_OTHERS = "graphs", "edges", "cascades", "growth", "sentences"
+_OTHERS = "graphs", "edges", "cascades", "growth", "sentences", "events"
 
 
 @functools.cache
@@ -76,6 +77,27 @@ def load_cascades(name: str) -> tuple[CascadeLog, Graph]:
 def load_cascade_graphs(name: str) -> tuple[CascadeGraphs, ...]:
     """The cascades for training, validation and testing, each with its growth."""
     return tuple(map(layouts.cascade_graphs, _files(name, "growth")))
+
+
+class TimedDataset(NamedTuple):
+    """Events, and the classes of their nodes as in `Dataset`, if they have any."""
+
+    events: Events
+    labels: np.ndarray | None
+
+
+def load_events(name: str) -> TimedDataset:
+    """Timed edges, with their published direction. In aminer_hin, each has its paper's year."""
+    entry = catalog().get(name, {})
+    if "years" in entry:
+        graph, labels = load(name)
+        return TimedDataset(layouts.dated(graph, fetch(name, **entry["years"])), labels)
+    (path,) = _files(name, "events")
+    events = read_events(path, **entry["reading"])
+    if "classes" not in entry:
+        return TimedDataset(events, None)
+    classes = _columns(read_bytes(path, entry["classes"])[1].decode())
+    return TimedDataset(events, join_labels(events.ids, {str(k): x for k, x in classes}))
 
 
 def _files(name: str, kind: str) -> list[Path]:

@@ -28,11 +28,12 @@ def kmeans(
     key: Array, embedding: Embedding | Array, num_clusters: Size, *, num_starts: Size = 10
 ) -> Array:
     """A cluster number for each row: the best of several runs of Lloyd's method from k-means++."""
-    return _kmeans(key, as_embedding(embedding).vectors, num_clusters, num_starts)
+    return lloyd(key, as_embedding(embedding).vectors, num_clusters, num_starts)
 
 
 @compiled
-def _kmeans(key: Array, points: Array, num_clusters: Size, num_starts: Size) -> Array:
+def lloyd(key: Array, points: Array, num_clusters: Size, num_starts: Size) -> Array:
+    """`kmeans` of a matrix."""
     if points.ndim != 2 or len(points) < num_clusters:
         raise InputError(
             f"{num_clusters} clusters need as many rows of vectors, got {points.shape}."

@@ -26,10 +26,10 @@ Similarity = Literal["fitted", "dot", "cosine", "distance"]
 EdgeOperator = Literal["hadamard", "average", "l1", "l2"]
 PairScore = Literal[EdgeOperator, Similarity]
 
-_OPERATORS: dict[str, Callable[[Array, Array], Array]] = {
+OPERATORS: dict[str, Callable[[Array, Array], Array]] = {
     "hadamard": lambda u, v: u * v,
     "average": lambda u, v: (u + v) / 2,
-    "l1": lambda u, v: jnp.abs(u - v),
+    "l1": lambda u, v: abs(u - v),
     "l2": lambda u, v: (u - v) ** 2,
 }
 _MAX_TRAINING_EDGES = 2**16
@@ -39,28 +39,33 @@ _PAIRS_AT_A_TIME = 2**12
 @compiled
 def auc(positives: Array, negatives: Array) -> Array:
     """The chance that a positive scores above a negative. A tie counts half."""
-    ordered = jnp.sort(jnp.asarray(negatives))
-    below, up_to = (
-        jnp.searchsorted(ordered, jnp.asarray(positives), side=x) for x in ("left", "right")
-    )
-    return jnp.mean(below / len(ordered) + up_to / len(ordered)) / 2
+    return area_of(jnp, jnp.asarray(positives), jnp.asarray(negatives))
 
 
 @compiled
 def average_precision(positives: Array, negatives: Array) -> Array:
     """The mean over the positives of the share of positives among all that score as high."""
-    positives = jnp.sort(jnp.asarray(positives))
-    hits, misses = (
-        len(x) - jnp.searchsorted(x, positives)
-        for x in (positives, jnp.sort(jnp.asarray(negatives)))
-    )
-    return jnp.mean(hits / (hits + misses))
+    return precision_of(jnp, jnp.asarray(positives), jnp.asarray(negatives))
+
+
+def area_of(numpy: Any, positives: Any, negatives: Any) -> Any:
+    """`auc` with NumPy's functions or JAX's."""
+    ordered = numpy.sort(negatives)
+    below, up_to = (numpy.searchsorted(ordered, positives, side=x) for x in ("left", "right"))
+    return numpy.mean(below / len(ordered) + up_to / len(ordered)) / 2
+
+
+def precision_of(numpy: Any, positives: Any, negatives: Any) -> Any:
+    """`average_precision` likewise."""
+    positives, negatives = numpy.sort(positives), numpy.sort(negatives)
+    hits, misses = (len(x) - numpy.searchsorted(x, positives) for x in (positives, negatives))
+    return numpy.mean(hits / (hits + misses))
 
 
 @compiled
 def edge_features(vectors: Array, pairs: Array, operator: EdgeOperator = "hadamard") -> Array:
     """One row for each `(source, target)` line of `pairs`, by one of node2vec's operators."""
-    return _OPERATORS[operator](take(vectors, pairs[..., 0]), take(vectors, pairs[..., 1]))
+    return OPERATORS[operator](take(vectors, pairs[..., 0]), take(vectors, pairs[..., 1]))
 
 
 @compiled
@@ -71,7 +76,7 @@ def factors(embedding: Embedding, similarity: Similarity, directed: bool) -> tup
         if directed:
             return vectors, context
         return jnp.hstack([vectors, context]) / 2, jnp.hstack([context, vectors])
-    if similarity == "distance":
+    if similarity == "distance" or (similarity == "fitted" and embedding.by_distance):
         vectors -= vectors.mean(axis=0)
         squares = -jnp.sum(vectors**2, axis=1, keepdims=True)
         ones = jnp.ones_like(squares)
@@ -125,7 +130,7 @@ def score_links(
     embedding, sound = fitted_on_train(embedding, split)
     tested = np.vstack([split.positives, split.negatives])
     masks = pair_masks(node_masks(groups, embedding.ids), tested)
-    if operator in _OPERATORS:
+    if operator in OPERATORS:
         pairs, linked, tested = jax.device_put((*_training_pairs(key, split.train, tested), tested))
         scores, status = _classified(
             embedding.vectors, pairs, linked, tested, cast(EdgeOperator, operator), c

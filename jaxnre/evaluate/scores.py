@@ -104,7 +104,7 @@ def title(metric: str) -> str:
     metric, group = _parts(metric)
     if group:
         return f"{title(metric)}, {group}"
-    if metric in ("auc", "ap", "map", "nmi", "ari"):
+    if metric in ("auc", "ap", "map", "mrr", "nmi", "ari"):
         return metric.upper()
     return metric.capitalize().replace("_f1", "-F1").replace("_at_", "@").replace("_", " ")
 

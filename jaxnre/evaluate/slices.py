@@ -12,9 +12,9 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_floats
 from jaxnre.base.settings import NotNegative, Size
 from jaxnre.base.tracing import is_concrete, safe_power, sum_by, take
-from jaxnre.graph import Graph, Ids, as_undirected, compiled
-from jaxnre.graph.batches import require_graphs
+from jaxnre.graph import Graph, as_undirected, compiled
 from jaxnre.graph.compiled import checked
+from jaxnre.graph.snapshots import shared_rows
 
 
 class Stack(NamedTuple):
@@ -33,15 +33,6 @@ class Stack(NamedTuple):
         inside = take(communities, self.sources) == take(communities, self.targets)
         totals = sum_by(communities, self.strengths, len(communities))
         return jnp.sum(self.weights * inside) - jnp.sum(totals**2)
-
-
-def shared_rows(slices: Sequence[Graph]) -> tuple[Ids, list[np.ndarray]]:
-    """All the slices' ids, in order of first appearance, and each slice's rows among them."""
-    require_graphs(slices)
-    if all(x.ids == slices[0].ids for x in slices):
-        return slices[0].ids, [np.arange(slices[0].num_nodes, dtype=np.int32)] * len(slices)
-    ids = Ids(dict.fromkeys(node for x in slices for node in x.ids))
-    return ids, [ids.rows(x.ids).astype(np.int32) for x in slices]
 
 
 def stacked(

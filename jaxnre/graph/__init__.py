@@ -9,23 +9,28 @@ from jaxnre.graph.convert import from_jraph, from_networkx, from_scipy
 from jaxnre.graph.edge_labels import EdgeLabels
 from jaxnre.graph.edges import as_undirected, from_arcs, from_edges
 from jaxnre.graph.embedding import Embedding
+from jaxnre.graph.events import Events, from_events
 from jaxnre.graph.features import SparseFeatures
 from jaxnre.graph.generators import block_model, karate_club, ring, star
 from jaxnre.graph.graph import Graph
 from jaxnre.graph.ids import Ids
 from jaxnre.graph.labels import Dataset, join_labels
 from jaxnre.graph.node_types import NodeTypes
+from jaxnre.graph.snapshots import Change, Snapshots, from_snapshots
 from jaxnre.graph.texts import Texts
 
 __all__ = [
     "CascadeGraphs",
     "CascadeLog",
+    "Change",
     "Dataset",
     "EdgeLabels",
     "Embedding",
+    "Events",
     "Graph",
     "Ids",
     "NodeTypes",
+    "Snapshots",
     "SparseFeatures",
     "Texts",
     "as_undirected",
@@ -36,11 +41,13 @@ __all__ = [
     "from_cascade_graphs",
     "from_cascades",
     "from_edges",
+    "from_events",
     "from_jraph",
     "from_labelled_edges",
     "from_networkx",
     "from_relations",
     "from_scipy",
+    "from_snapshots",
     "from_texts",
     "join_labels",
     "karate_club",

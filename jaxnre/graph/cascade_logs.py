@@ -11,6 +11,7 @@ from jax import Array
 from jaxnre.base.errors import InputError
 from jaxnre.base.tracing import pytree, static
 from jaxnre.graph.ids import Ids
+from jaxnre.graph.times import as_numbers, exact_times
 
 
 @pytree
@@ -124,16 +125,16 @@ def from_cascades(cascades: Any, users: Any = None, times: Any = None) -> Cascad
     if times is None or not 0 < len(cascades) == len(users) == len(times):
         raise InputError("Give a cascade, a user and a time for each of one or more entries.")
     (names, owners), (ids, nodes) = _numbered(cascades), _numbered(users)
-    times, unit = _times(times)
+    times = exact_times(times)
     order = np.lexsort((times, owners))
     pairs = owners[order].astype(np.int64) * len(ids) + nodes[order]
     order = order[np.sort(np.unique(pairs, return_index=True)[1])]
     owners, nodes, times = owners[order], nodes[order], times[order]
     offsets = np.append(0, np.bincount(owners).cumsum())
-    ranks = np.append(0, np.cumsum(np.diff(times) != 0))
+    ranks = np.append(0, np.cumsum(times[1:] != times[:-1]))
     delays, ranks = (x - x[offsets[owners]] for x in (times, ranks))
     arrays = [x.astype(np.int32) for x in (offsets, nodes, ranks)]
-    offsets, nodes, ranks, delays = jax.device_put([*arrays, (delays * unit).astype(np.float32)])
+    offsets, nodes, ranks, delays = jax.device_put([*arrays, as_numbers(delays).astype(np.float32)])
     return CascadeLog(offsets, nodes, ids, names, delays, ranks)
 
 
@@ -155,17 +156,3 @@ def _numbered(values: Any) -> tuple[Ids, np.ndarray]:
     ids = Ids(dict.fromkeys(values))
     row_of = {value: row for row, value in enumerate(ids)}
     return ids, np.fromiter(map(row_of.__getitem__, values), np.int32)
-
-
-def _times(given: Any) -> tuple[np.ndarray, float]:
-    """Times without loss, and their unit."""
-    times = np.asarray(given)
-    if times.dtype == object and all(hasattr(x, "isoformat") for x in times):
-        times = np.array(
-            [x.timestamp() if getattr(x, "tzinfo", None) else np.datetime64(x) for x in times]
-        )
-    if times.dtype.kind not in "iufMm" or not np.isfinite(times).all():
-        raise InputError("Times must be finite numbers or dates. Convert or fill in the others.")
-    if times.dtype.kind in "Mm":
-        return times.astype(f"{times.dtype.kind}8[us]").astype(np.int64), 1e-6
-    return times.astype(np.float64 if times.dtype.kind == "f" else np.int64), 1.0

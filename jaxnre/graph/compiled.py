@@ -12,7 +12,9 @@ from jaxnre.base.settings import rules_of
 from jaxnre.graph.cascade_graphs import CascadeGraphs
 from jaxnre.graph.cascade_logs import CascadeLog, Members
 from jaxnre.graph.embedding import Embedding
+from jaxnre.graph.events import Events
 from jaxnre.graph.graph import Graph
+from jaxnre.graph.snapshots import Change, Snapshots
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -21,7 +23,11 @@ _MADE_BY = {
     Graph: "`from_scipy`, `from_networkx`, `from_edges`, `from_jraph` or `read_graph`",
     CascadeLog: "`from_cascades` or `read_cascades`",
     CascadeGraphs: "`observe_cascades` or `from_cascade_graphs`",
+    Events: "`read_events` or `from_events`",
+    Snapshots: "`events.snapshots()` or `from_snapshots`",
+    Change: "`snapshots.change(step)` or `Change.between(old, new)`",
 }
+_NAMED = Graph, Embedding, Members, Events, Snapshots, Change
 
 
 class Signature:
@@ -68,7 +74,7 @@ class Signature:
 def without_ids(arguments: dict[str, Any]) -> dict[str, Any]:
     """Take the ids off graphs and embeddings, so that new ids compile nothing."""
     return {
-        name: value.anonymous() if isinstance(value, Graph | Embedding | Members) else value
+        name: value.anonymous() if isinstance(value, _NAMED) else value
         for name, value in arguments.items()
     }
 

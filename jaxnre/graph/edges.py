@@ -64,7 +64,7 @@ def from_edges(
         weights = listed[0] if listed else weights
     if len(sources) != len(targets):
         raise InputError(f"There are {len(sources)} sources and {len(targets)} targets.")
-    seen, ends = _number(sources, targets)
+    seen, ends = number_ends(sources, targets)
     if ids is None and num_nodes is not None:
         ids = range(num_nodes)
     if ids is None and features is not None and seen != range(len(seen)):
@@ -103,7 +103,7 @@ def edge_columns(edges: Any) -> list[Any]:
     return columns
 
 
-def _number(sources: Any, targets: Any) -> tuple[Ids, np.ndarray]:
+def number_ends(sources: Any, targets: Any) -> tuple[Ids, np.ndarray]:
     """The distinct ids, and the rows at the two ends of each edge."""
     if all(getattr(getattr(x, "dtype", None), "kind", "") == "i" for x in (sources, targets)):
         values, rows = np.unique(np.column_stack([sources, targets]), return_inverse=True)

@@ -42,6 +42,7 @@ class Embedding:
         multi_label: Whether a node can have several of them.
         parameters: For methods that apply to other graphs, the fitted arrays by name.
         vocabulary: The words or the edge labels that rows of those stand for.
+        by_distance: Whether the method fitted the distances between vectors, not their products.
 
     Example:
         >>> embedding = Embedding(np.eye(2), Ids(["oak", "elm"]))
@@ -65,6 +66,7 @@ class Embedding:
     multi_label: bool = static(default=False)
     parameters: dict[str, Array] = dataclasses.field(default_factory=dict)
     vocabulary: Ids | None = static(default=None)
+    by_distance: bool = static(default=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.ids, Ids):
@@ -170,7 +172,10 @@ class Embedding:
     def anonymous(self) -> "Embedding":
         """The same arrays with row numbers for ids, and no record of the method."""
         arrays = self.context, self.status, self.losses
-        return Embedding(self.vectors, Ids(range(len(self.ids))), *arrays, self.scale_widths)
+        ids = Ids(range(len(self.ids)))
+        return Embedding(
+            self.vectors, ids, *arrays, self.scale_widths, by_distance=self.by_distance
+        )
 
     def check(self) -> "Embedding":
         """Return the embedding, or raise if its status reports a failure."""

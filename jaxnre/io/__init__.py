@@ -4,6 +4,7 @@ from jaxnre.io.annotated import read_labelled_edges, read_typed_graph
 from jaxnre.io.cascade_logs import read_cascades
 from jaxnre.io.checkpoints import Checkpoint
 from jaxnre.io.embeddings import load, save
+from jaxnre.io.events import read_events
 from jaxnre.io.graph_sets import read_graph_set
 from jaxnre.io.graphs import read_graph
 from jaxnre.io.node_data import read_features, read_labels
@@ -13,6 +14,7 @@ __all__ = [
     "Checkpoint",
     "load",
     "read_cascades",
+    "read_events",
     "read_features",
     "read_graph",
     "read_graph_set",

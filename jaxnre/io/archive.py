@@ -27,6 +27,7 @@ def write_archive(embedding: Embedding, file: IO[bytes]) -> None:
         "scale_widths": embedding.scale_widths,
         "classes": json.loads(json.dumps(embedding.classes, default=str)),
         "multi_label": embedding.multi_label,
+        "by_distance": embedding.by_distance,
         "vocabulary": embedding.vocabulary and embedding.vocabulary.tolist(),
         "static_settings": embedding.static_settings,
         "traced_settings": {
@@ -67,6 +68,7 @@ def _embedding(stored: dict[str, Any], meta: dict[str, Any]) -> Embedding:
         scale_widths=_tuples(meta.get("scale_widths", [])),
         classes=_tuples(meta.get("classes", [])),
         multi_label=meta.get("multi_label", False),
+        by_distance=meta.get("by_distance", False),
         vocabulary=meta.get("vocabulary") and Ids(meta["vocabulary"]),
         parameters={
             name.removeprefix(_PARAMETER): jax.device_put(array)

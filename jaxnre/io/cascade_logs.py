@@ -1,15 +1,11 @@
 """Reading logs of cascades."""
 
 import re
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jaxnre.base.errors import InputError
 from jaxnre.graph import CascadeLog, from_cascades
 from jaxnre.io.files import PathLike
-
-if TYPE_CHECKING:
-    from jaxnre.io.records import Records
 
 _ROLES = {
     "cascade": r"(cascade|item|post|story|thread|message|tweet|url|hashtag|topic|meme)(id|name)?",
@@ -45,6 +41,7 @@ def read_cascades(
         encoding: The encoding of the text.
     """
     from jaxnre.io.records import Text, as_records, read_source
+    from jaxnre.io.times import read_times
 
     found = read_source(path, encoding)
     if (
@@ -66,35 +63,7 @@ def read_cascades(
     names, users = (
         records.filled(k, f"the {x}") for k, x in zip(columns, _ROLES, strict=False) if x != "time"
     )
-    return from_cascades(names, users, _times(records, columns[2]))
-
-
-def _times(records: "Records", column: int) -> Any:
-    import polars as pl
-
-    table, cells = records.table, records.table.cells[:, column]
-    records.filled(column, "the time")
-    if cells.str.contains(r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$").all():
-        cells = cells.str.replace(r"(....)(..)", "$1-$2-")
-    if not (whole := cells.cast(pl.Int64, strict=False)).has_nulls():
-        return whole.to_numpy()
-    if not cells.str.contains(r"^\d{4}-\d\d-\d\d").any():
-        return table.numbers(cells.name, "the time", "write dates like 2024-01-31 13:05").to_numpy()
-    dates = [_date(cell) for cell in cells]
-    table.refuse(
-        pl.Series(dates, dtype=pl.Object).is_null(),
-        "this is no date. Write it like 2024-01-31 13:05",
-    )
-    zoned = pl.Series([date.tzinfo is not None for date in dates])
-    table.refuse(zoned != zoned[0], "only some dates have a time zone. Give all one, or none")
-    return dates
-
-
-def _date(text: str) -> Any:
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        return None
+    return from_cascades(names, users, read_times(records, columns[2]))
 
 
 def _cascade_a_line(name: str, text: str, comments: str) -> dict[int, list[tuple[str, float]]]:

@@ -47,7 +47,7 @@ def graph_from_table(table: Table, options: Options) -> Graph:
     notes.append(f"weights from {shown[weight_column]}" if weight_column else "no weights")
     if ignored := [shown[c] for c in shown if c not in (source, target, weight_column)]:
         notes.append(f"not used: {', '.join(ignored)}")
-    directed = _declared_direction(table, columns) if directed is None else directed
+    directed = declared_direction(table, columns) if directed is None else directed
 
     lone = (filled == 1) & table.cells[source].is_not_null()
     table.rows(lone).refuse(
@@ -56,16 +56,14 @@ def graph_from_table(table: Table, options: Options) -> Graph:
         "'# ', or set `delimiter`",
     )
     pairs = table.cells.select(source, target)
-    _refuse_split_nodes(table, pairs)
+    refuse_split_nodes(table, pairs)
     missing = pairs[source].is_null() | pairs[target].is_null()
     table.refuse(missing & ~lone, "an id is missing. Fill it in, or delete the line")
     if lone.any():
         notes.append(f"lines with one id, read as a node without an edge: {lone.sum()}")
 
     if bipartite is None:
-        two_kinds = name_two_kinds(shown[source], shown[target])
-        shared = two_kinds and pairs[source].is_in(pairs[target].implode()).any()
-        bipartite = bool(shared) or _declares(table, r"%\s*bip\b")
+        bipartite = declared_sides(table, pairs, name_two_kinds(shown[source], shown[target]))
     if bipartite:
         pairs = pairs.select((side + pl.nth(k)).alias(side) for k, side in enumerate(SIDES))
         notes.append(SIDES_NOTE)
@@ -109,7 +107,14 @@ def _declares(table: Table, pattern: str) -> bool:
     return any(re.match(rf"\s*({pattern})", line) for line in table.comments)
 
 
-def _refuse_split_nodes(table: Table, pairs: pl.DataFrame) -> None:
+def declared_sides(table: Table, pairs: pl.DataFrame, two_kinds: bool) -> bool:
+    """Whether the ends are numbered apart: KONECT says so, or users and items share ids."""
+    shared = two_kinds and pairs[:, 0].is_in(pairs[:, 1].implode()).any()
+    return bool(shared) or _declares(table, r"%\s*bip\b")
+
+
+def refuse_split_nodes(table: Table, pairs: pl.DataFrame) -> None:
+    """Stop if one column of ids was saved as floats."""
     floats, whole = (
         [column.head(1000).str.contains(pattern).mean() == 1 for column in pairs]
         for pattern in (r"^\d+\.0$", r"^\d+$")
@@ -141,7 +146,7 @@ def _weight_column(
     return spare[0]
 
 
-def _declared_direction(table: Table, columns: dict[str, str]) -> bool:
+def declared_direction(table: Table, columns: dict[str, str]) -> bool:
     """Gephi declares direction in a column; KONECT and SNAP in a comment."""
     if "type" in columns:
         kinds = table.cells[columns["type"]].str.to_lowercase()

@@ -175,9 +175,14 @@ def check_unnamed_weights(owner: str, num_spare: int, values: np.ndarray) -> Non
             f"{owner} has {num_spare + 2} columns and no header. Add one that names source, target "
             "and weight, or set `weight`."
         )
-    numeric = values.size and values.dtype.kind in "iuf"
-    if numeric and any(low <= values.min() <= values.max() <= high for low, high in _TIMES):
+    if look_like_times(values):
         raise InputError(
             f"The third column of {owner} looks like dates or Unix times. Set `weight` to false to "
-            "ignore it, or to true to use it."
+            "ignore it, or to true to use it. For timed edges, there is `read_events`."
         )
+
+
+def look_like_times(values: np.ndarray) -> bool:
+    """Whether numbers are all packed dates, or all Unix times."""
+    numeric = bool(values.size) and values.dtype.kind in "iuf"
+    return numeric and any(low <= values.min() <= values.max() <= high for low, high in _TIMES)

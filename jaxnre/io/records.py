@@ -66,11 +66,11 @@ def records_of_frame(name: str, frame: Any) -> Records:
     return Records(found.table, list(values), values)
 
 
-def read_source(source: Any, encoding: str) -> Records | Table | Text:
+def read_source(source: Any, encoding: str, member: str | None = None) -> Records | Table | Text:
     """A frame or Parquet as records, a workbook as a table, or else text."""
     if frames.is_frame(source):
         return records_of_frame("the data frame", frames.collected(source))
-    path, data = read_bytes(as_path(source))
+    path, data = read_bytes(as_path(source), member)
     name, kind = (
         str(path),
         format_in(path.with_suffix("") if path.suffix == ".json" else path, data),

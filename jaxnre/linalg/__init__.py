@@ -11,6 +11,7 @@ from jaxnre.linalg.operators import (
     identity,
 )
 from jaxnre.linalg.pairs import pair_dots
+from jaxnre.linalg.perturbation import perturbed, refined, rotation
 from jaxnre.linalg.picked import Picked
 from jaxnre.linalg.solvers import SVD, Eigenpairs, eigh, ridge, subspace_svd, svd
 from jaxnre.linalg.sparse import Sparse
@@ -30,7 +31,10 @@ __all__ = [
     "identity",
     "normalize",
     "pair_dots",
+    "perturbed",
+    "refined",
     "ridge",
+    "rotation",
     "subspace_svd",
     "svd",
 ]

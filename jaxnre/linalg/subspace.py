@@ -101,11 +101,11 @@ def tall_svd(block: Array) -> tuple[Array, Array, Array]:
     inverse_lengths = safe_power(jnp.diag(gram), -0.5)
     squares, axes = jnp.linalg.eigh(gram * inverse_lengths * inverse_lengths[:, None])
     roots = jnp.sqrt(jnp.maximum(squares, 1e-6))  # a lost direction fades, rather than blow up
-    left, values, right = _square_svd(roots[:, None] * axes.T * jnp.sqrt(jnp.diag(gram)))
+    left, values, right = square_svd(roots[:, None] * axes.T * jnp.sqrt(jnp.diag(gram)))
     return dot(block, dot(inverse_lengths[:, None] * axes / roots, left)), values, right.T
 
 
-def _square_svd(matrix: Array) -> tuple[Array, Array, Array]:
+def square_svd(matrix: Array) -> tuple[Array, Array, Array]:
     """On rare clusters of equal values LAPACK gives up, with NaN. The transpose then converges."""
 
     def by_transpose() -> tuple[Array, Array, Array]:

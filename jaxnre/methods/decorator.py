@@ -27,6 +27,8 @@ P = ParamSpec("P")
 Recipe = Callable[P, Embedding]
 Need = Literal["features", "labels", "texts", "types", "edge_labels"]
 
+DATA = "graph", "cascades", "snapshots", "events"
+
 
 class DirectionDropped(UserWarning):
     """A method for undirected graphs was given a directed one."""
@@ -52,7 +54,7 @@ def method(
     Under `jit` or `vmap` a method is pure, and failure is the result's `status`. Called plainly, it
     checks its settings, runs compiled, and raises on failure. Either way the recipe sees row
     numbers for ids and embeddings in the graph's row order, and the result carries the ids and the
-    settings. Its data is called `graph` or `cascades`.
+    settings. Its data has one of the names in `DATA`.
 
     Args:
         staged: The recipe only wires compiled parts together, so that Python can act between them,
@@ -74,9 +76,9 @@ def method(
             result = recipe(**arguments)  # type: ignore[call-arg]
             status, weights = result.status, getattr(arguments.get("graph"), "stored_weights", None)
             if not staged:
-                status = _unless_finite(status, result.vectors)
+                status = unless_finite(status, result.vectors)
             if weights is not None:  # only traced weights can have escaped the graph's own checks
-                status = _unless_finite(status, weights, signed=False)
+                status = unless_finite(status, weights, signed=False)
             for name, rule in traced.items():
                 if isinstance(rule, Number) and not is_concrete(arguments[name]):
                     status = jnp.where(rule.allows(arguments[name]), status, Status.BAD_SETTING)
@@ -95,8 +97,8 @@ def method(
         @functools.wraps(recipe)
         def call(*args: P.args, **kwargs: P.kwargs) -> Embedding:
             arguments = signature.bind(*args, **kwargs)
-            graph = arguments.get("graph") or arguments["cascades"]
-            _require(signature.name, needs, arguments)
+            graph = next(arguments[name] for name in DATA if name in arguments)
+            _require(signature.name, needs, graph, arguments)
             supervision = Supervision.of(arguments, learns="labels" in needs)
             arguments |= supervision.arguments
             for name in signature.embeddings:
@@ -130,10 +132,10 @@ def method(
     return decorate
 
 
-def _require(name: str, needs: tuple[str, ...], arguments: dict[str, Any]) -> None:
+def _require(name: str, needs: tuple[str, ...], data: Any, arguments: dict[str, Any]) -> None:
     for part in needs:
         if part != "labels":
-            arguments["graph"].require(part, name)
+            data.require(part, name)
     if "labels" in needs and arguments["labels"] is None:
         raise InputError(f"{name} needs the labels of some nodes. Give `labels`, or --labels.")
 
@@ -164,7 +166,8 @@ def _checkpoint(name: str, arguments: dict[str, Any]) -> Checkpoint:
 
 
 @functools.partial(jax.jit, static_argnames="signed")
-def _unless_finite(status: Array, values: Array, signed: bool = True) -> Array:
+def unless_finite(status: Array, values: Array, signed: bool = True) -> Array:
+    """The status, or `NOT_FINITE` if a value is NaN, infinite or, unless `signed`, negative."""
     total = jnp.sum(values if signed else jnp.sqrt(values))
     return jnp.where(status == Status.OK, Status.NOT_FINITE.unless(jnp.isfinite(total)), status)
 
@@ -173,8 +176,8 @@ def _what_was_seen(
     arguments: dict[str, Any], earlier: tuple[str, ...], unknown: bool, seen: Any
 ) -> dict[str, Any]:
     """The graph and the labels that went into a result, directly or through another embedding."""
-    if "graph" not in arguments:
-        return {}
+    if "graph" not in arguments:  # a stream can hold any graph's test edges
+        return {} if "cascades" in arguments else {"fingerprint": np.uint32(0)}
     fingerprint = arguments["graph"].fingerprint * np.uint32(not unknown)
     for embedding in map(arguments.get, earlier):
         if embedding is not None and embedding.fingerprint is not None:

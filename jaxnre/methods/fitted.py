@@ -3,10 +3,13 @@
 import dataclasses
 from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
 from flax import traverse_util
+from jax import Array
 
 from jaxnre.base.errors import InputError
+from jaxnre.evaluate.linear import with_intercept
 from jaxnre.graph import Embedding, Graph
 from jaxnre.sampling.walks import checked_rows
 
@@ -19,6 +22,12 @@ def flattened(model: dict[str, Any]) -> dict[str, Any]:
 def nested(fitted: Embedding) -> Any:
     """The inverse of `flattened`."""
     return traverse_util.unflatten_dict(fitted.parameters, sep="/")  # type: ignore[no-untyped-call]
+
+
+def link_factors(hidden: Array, head: dict[str, Array]) -> dict[str, Array]:
+    """The parameters by which links are scored, if a row's logits are a linear map of `hidden`."""
+    right = jnp.column_stack([head["kernel"].T, head["bias"]])
+    return {"links/left": with_intercept(hidden), "links/right": right}
 
 
 def result_of(fitted: Any, *methods: str) -> Embedding:

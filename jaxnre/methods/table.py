@@ -19,6 +19,9 @@ from jaxnre.methods.communities.multislice import multislice
 from jaxnre.methods.communities.nethiex import nethiex
 from jaxnre.methods.epidemics.epiem import epiem
 from jaxnre.methods.epidemics.epirep import epirep
+from jaxnre.methods.evolving.dyngem import dyngem
+from jaxnre.methods.evolving.dyngraph2vec import apply_dyngraph2vec, dyngraph2vec
+from jaxnre.methods.evolving.netwalk import netwalk
 from jaxnre.methods.factorization.adjacency_svd import adjacency_pca, adjacency_svd
 from jaxnre.methods.factorization.arope import arope
 from jaxnre.methods.factorization.embed import embed
@@ -38,9 +41,18 @@ from jaxnre.methods.networks.gcn import gcn
 from jaxnre.methods.networks.graphsage import graphsage
 from jaxnre.methods.networks.inference import apply_network
 from jaxnre.methods.networks.mixhop import mixhop
+from jaxnre.methods.perturbation.dane import dane
+from jaxnre.methods.perturbation.dhpe import dhpe
+from jaxnre.methods.perturbation.dyhne import dyhne
+from jaxnre.methods.perturbation.timers import timers
 from jaxnre.methods.relations.transnet import transnet
 from jaxnre.methods.roles.cl_walk import cl_walk
 from jaxnre.methods.roles.spae import spae
+from jaxnre.methods.temporal.ctdne import ctdne
+from jaxnre.methods.temporal.dne import dne
+from jaxnre.methods.temporal.dynamic_triad import dynamic_triad
+from jaxnre.methods.temporal.dynnode2vec import dynnode2vec
+from jaxnre.methods.temporal.htne import htne
 from jaxnre.methods.text.cane import apply_cane, cane
 from jaxnre.methods.text.cene import cene
 from jaxnre.methods.text.tridnr import tridnr
@@ -64,7 +76,9 @@ class Entry(NamedTuple):
 
     function: Callable[..., Any]
     family: str
-    takes: Literal["graph", "graph and embedding", "graphs", "cascades"] = "graph"
+    takes: Literal["graph", "graph and embedding", "graphs", "cascades", "snapshots", "events"] = (
+        "graph"
+    )
     gives: Literal["node vectors", "graph vectors", "communities", "matches"] = "node vectors"
     predicts: bool = False  # whether the result has `memberships`
     applied: Callable[..., Any] | None = None  # what `infer` calls
@@ -133,6 +147,18 @@ ALL_METHODS = {
         Entry(cdk, "cascades", takes="cascades"),
         Entry(deepcas, "cascades", takes="cascades"),
         Entry(anomaly_embedding, "anomalies"),
+        Entry(dane, "perturbation", takes="snapshots"),
+        Entry(dhpe, "perturbation", takes="snapshots"),
+        Entry(dyhne, "perturbation", takes="snapshots"),
+        Entry(timers, "perturbation", takes="snapshots"),
+        Entry(dne, "temporal", takes="snapshots"),
+        Entry(dynnode2vec, "temporal", takes="snapshots"),
+        Entry(ctdne, "temporal", takes="events"),
+        Entry(htne, "temporal", takes="events"),
+        Entry(dynamic_triad, "temporal", takes="snapshots"),
+        Entry(dyngem, "evolving", takes="snapshots"),
+        Entry(dyngraph2vec, "evolving", takes="snapshots", applied=apply_dyngraph2vec),
+        Entry(netwalk, "evolving", takes="snapshots"),
         Entry(multislice, "communities", "graphs", "communities"),
         Entry(fmge, "collections", "graphs", "graph vectors"),
         Entry(moana, "collections", "graphs", "matches"),

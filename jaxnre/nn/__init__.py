@@ -4,12 +4,13 @@ from jaxnre.nn.autoencoder import Autoencoder, laplacian_penalty, weighted_error
 from jaxnre.nn.layers import GraphAttention, GraphConvolution, MixHopConvolution, SageConvolution
 from jaxnre.nn.messages import Arcs, SampledArcs, tiled
 from jaxnre.nn.networks import GAT, GCN, GraphSAGE, MixHop
-from jaxnre.nn.sequences import GRU, Convolution, MutualAttention, masked_mean
+from jaxnre.nn.sequences import GRU, LSTM, Convolution, MutualAttention, masked_mean
 
 __all__ = [
     "GAT",
     "GCN",
     "GRU",
+    "LSTM",
     "Arcs",
     "Autoencoder",
     "Convolution",

@@ -1,6 +1,6 @@
 """The autoencoder of SDNE and FSADA, and the two terms of its loss."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax.numpy as jnp
@@ -28,11 +28,13 @@ class Autoencoder(linen.Module):
         outputs: The width of each head.
         widths: The hidden layers after the views are joined, and last the code.
         view_width: If not 0, each view first has a layer of its own, which the decoder mirrors.
+        activation: Of the shared hidden layers.
     """
 
     outputs: tuple[int, ...]
     widths: tuple[int, ...]
     view_width: int = 0
+    activation: Callable[[Array], Array] = jnp.tanh
 
     def setup(self) -> None:
         """Declare the layers."""
@@ -47,15 +49,20 @@ class Autoencoder(linen.Module):
         """The codes of some rows, from -1 to 1. A view is a matrix or an operator."""
         if self.view_width:
             views = [jnp.tanh(layer(x)) for layer, x in zip(self.view_layers, views, strict=True)]
-        hidden = jnp.tanh(sum(layer(x) for layer, x in zip(self.joining, views, strict=True)))
+        hidden = sum(layer(x) for layer, x in zip(self.joining, views, strict=True))
         for layer in self.encoder:
-            hidden = jnp.tanh(layer(hidden))
-        return hidden
+            hidden = layer(self.activation(hidden))
+        return jnp.tanh(hidden)
+
+    def unfold(self, codes: Array) -> Array:
+        """The decoder's last shared layer."""
+        for layer in self.decoder:
+            codes = self.activation(layer(codes))
+        return codes
 
     def decode(self, codes: Array) -> list[Array]:
         """The logits of each head."""
-        for layer in self.decoder:
-            codes = jnp.tanh(layer(codes))
+        codes = self.unfold(codes)
         own = [jnp.tanh(layer(codes)) for layer in self.head_layers] or [codes] * len(self.heads)
         return [head(hidden) for head, hidden in zip(self.heads, own, strict=True)]
 

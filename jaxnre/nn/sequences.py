@@ -1,5 +1,8 @@
 """Encoders of padded sequences. They take `(..., length, width)` and a mask of the real places."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 from flax import linen
@@ -77,6 +80,31 @@ class GRU(Layer):
 
         start = jnp.zeros((inputs.shape[1], width), inputs.dtype)
         return lax.scan(step, start, (inputs, real), reverse=way == "backward")[1] * real
+
+
+class LSTM(Layer):
+    """The outputs of a long short-term memory over a few steps, which are unrolled.
+
+    A step's rows may be dense or an operator. The forget gate's bias starts at 1.
+    """
+
+    width: int
+
+    @linen.compact
+    def __call__(self, steps: Sequence[Any]) -> list[Array]:
+        inputs = self.param("inputs", glorot, (steps[0].shape[1], 4 * self.width))
+        kernel, bias = (
+            self.param("kernel", glorot, (self.width, 4 * self.width)),
+            self.bias(4 * self.width),
+        )
+        cell = jnp.float32(0)
+        outputs: list[Array] = []
+        for rows in steps:
+            gates = rows @ inputs + bias + (outputs[-1] @ kernel if outputs else 0)
+            admit, forget, new, show = jnp.split(gates, 4, axis=1)
+            cell = jax.nn.sigmoid(forget + 1) * cell + jax.nn.sigmoid(admit) * jnp.tanh(new)
+            outputs.append(jax.nn.sigmoid(show) * jnp.tanh(cell))
+        return outputs
 
 
 class MutualAttention(Layer):

@@ -4,6 +4,7 @@ from jaxnre.plot.graphs import cascade, distances, graph, hierarchy, layout
 from jaxnre.plot.lines import curves, heatmap, loss, outbreaks
 from jaxnre.plot.points import embedding, project
 from jaxnre.plot.topics import topic_map
+from jaxnre.plot.trajectories import trajectories
 
 __all__ = [
     "cascade",
@@ -18,4 +19,5 @@ __all__ = [
     "outbreaks",
     "project",
     "topic_map",
+    "trajectories",
 ]

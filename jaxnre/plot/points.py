@@ -21,6 +21,14 @@ _MAX_LEGEND = 18
 _AXES = {"pca": "PC", "tsne": "t-SNE", "umap": "UMAP"}
 
 
+def principal_axes(vectors: np.ndarray) -> np.ndarray:
+    """The two directions of most variance, as columns."""
+    centred = vectors - vectors.mean(axis=0)
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+    axes *= np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=0)[None], axis=0))
+    return np.pad(axes, ((0, 0), (0, 2 - axes.shape[1])))
+
+
 def project(
     embedding: Embedding | ArrayLike, projection: Projection = "pca", *, seed: int = 0
 ) -> np.ndarray:
@@ -30,9 +38,7 @@ def project(
     if vectors.ndim != 2:
         raise InputError("This is a sweep. Pick a member first, with `jax.tree.map`.")
     n, centred = len(vectors), vectors - vectors.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
-    axes *= np.sign(np.take_along_axis(axes, np.abs(axes).argmax(axis=0)[None], axis=0))
-    principal = np.pad(centred @ axes, ((0, 0), (0, 2 - axes.shape[1])))
+    principal = centred @ principal_axes(vectors)
     if projection == "pca" or n < 5 or not principal.any():
         return principal
     if projection == "tsne":

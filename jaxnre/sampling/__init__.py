@@ -9,6 +9,7 @@ from jaxnre.sampling.neighbours import neighbours
 from jaxnre.sampling.outbreaks import infection_times
 from jaxnre.sampling.pairs import Cooccurrences, Holdings, PairSampler, WalkPairs
 from jaxnre.sampling.paths import PathPairs, meta_path_walks
+from jaxnre.sampling.temporal import temporal_sampler, temporal_walks
 from jaxnre.sampling.walks import walk_sampler, walks
 
 __all__ = [
@@ -30,6 +31,8 @@ __all__ = [
     "meta_path_walks",
     "negatives",
     "neighbours",
+    "temporal_sampler",
+    "temporal_walks",
     "walk_sampler",
     "walks",
 ]

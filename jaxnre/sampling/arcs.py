@@ -104,8 +104,17 @@ class ArcTable:
 
     def find(self, sources: Array, targets: Array) -> tuple[Array, Array]:
         """The tickets before, and the tickets of, the arc between each pair: 0 if there is none."""
+        low, (arcs, exists) = self.row(sources)[0], self.locate(sources, targets)
+        before = self.tickets_before(low, arcs)
+        return before, jnp.where(exists, self.tickets_before(low, arcs + 1) - before, 0)
+
+    def values_at(self, values: Array, sources: Array, targets: Array) -> Array:
+        """Of a value for each arc, that of the arc between each pair: 0 if there is none."""
+        arcs, exists = self.locate(sources, targets)
+        return jnp.where(exists, take(values, arcs), 0)
+
+    def locate(self, sources: Array, targets: Array) -> tuple[Array, Array]:
+        """Where the arc between each pair is or would be, and whether it exists."""
         low, high = self.row(sources)
         arcs = search(self.targets, low, high, targets, self.depth)
-        before = self.tickets_before(low, arcs)
-        exists = (arcs < high) & (take(self.targets, arcs) == targets)
-        return before, jnp.where(exists, self.tickets_before(low, arcs + 1) - before, 0)
+        return arcs, (arcs < high) & (take(self.targets, arcs) == targets)

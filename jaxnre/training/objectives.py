@@ -33,7 +33,6 @@ _NUM_POOLED = 24  # of those, the ones whose windows are pooled, since means var
 _LOSS_SLOTS = 16
 _LANES = 8
 _MAX_WINDOW = 512
-_NOISE_POWER = 0.75
 _MAX_UNROLLED = 24  # up to this block size, a fused sum beats a CPU's batched matrix product
 
 
@@ -80,6 +79,7 @@ class Objective:
         aligned: Whether each sequence gets a block of its own, from the block's first slot.
         part_weights: If given, sequence i belongs to part `i % len(part_weights)`. The parts take
             steps in turn, each at the rate times its weight and with negatives of its own.
+        noise_power: Negatives follow this power of the counts.
     """
 
     num_negatives: Any
@@ -89,6 +89,7 @@ class Objective:
     paired: bool = static(default=False)
     aligned: bool = static(default=False)
     part_weights: Any = None
+    noise_power: float = static(default=0.75)
 
     @property
     def num_parts(self) -> int:
@@ -156,7 +157,7 @@ class Objective:
         positives = _row_sums(self.weights, slot, first, end)
         reach = _row_sums(self.weights.T, slot, first, end) if self.aligned else None
         noise = filled * jnp.maximum(take(counts, outputs).astype(jnp.float32), 1) ** (
-            _NOISE_POWER - 1
+            self.noise_power - 1
         )
         noise *= num_used * width * safe_power(noise.sum(), -1)
         slots = Slots(inputs, outputs, first, end, positives, noise, reach)

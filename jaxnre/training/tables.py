@@ -18,7 +18,7 @@ from jaxnre.base.bits import Stream
 from jaxnre.base.errors import InputError, Status
 from jaxnre.base.memory import require_room
 from jaxnre.base.platforms import platform
-from jaxnre.base.settings import Positive, Size
+from jaxnre.base.settings import NotNegative, Positive, Size
 from jaxnre.base.tracing import (
     ceil_div,
     is_concrete,
@@ -85,6 +85,12 @@ class State(NamedTuple):
     round: Array
 
 
+def default_rate(visits: ArrayLike, mean_degree: ArrayLike, warm: ArrayLike = False) -> Array:
+    """See `Trainer.rate`. A node has about `visits` places in the corpus."""
+    root = jnp.clip(jnp.float32(mean_degree), 2, 64) ** 0.5
+    return jnp.clip(6.4 * root / visits, 0.005, 0.4) * jnp.where(warm, root / 8, 1)
+
+
 @pytree
 class Trainer:
     """`fit_tables` in pieces: `init`, then `step` for `num_rounds` times, then `result`.
@@ -98,6 +104,7 @@ class Trainer:
     optimizer: Optimizer = static(default=optax.sgd)
     warm: Any = False  # whether training starts from fitted vectors
     guide: Guide | None = None
+    budget: Any = None  # see `fit_tables`
 
     @property
     def rate(self) -> Any:
@@ -118,8 +125,7 @@ class Trainer:
             visits /= (sampler.length - 1) ** 0.5  # a cascade's later nodes each say less
         elif self.objective.pooled:
             visits *= 2.5  # a window's mean fits noise sooner than its members do
-        root = jnp.clip(jnp.float32(sampler.mean_degree), 2, 64) ** 0.5
-        return jnp.clip(6.4 * root / visits, 0.005, 0.4) * jnp.where(self.warm, root / 8, 1)
+        return default_rate(visits, sampler.mean_degree, self.warm)
 
     @property
     def round_size(self) -> int:
@@ -134,6 +140,13 @@ class Trainer:
     def num_rounds(self) -> int:
         """Rounds until the corpus is used up."""
         return int(ceil_div(self.sampler.num_sequences, self.round_size))
+
+    @property
+    def rounds_used(self) -> Any:
+        """Those that the budget allows."""
+        if self.budget is None:
+            return self.num_rounds
+        return jnp.minimum(jnp.ceil(self.budget / self.round_size), self.num_rounds).astype("int32")
 
     @property
     def blocks_per_step(self) -> int:
@@ -177,7 +190,7 @@ class Trainer:
             stream.fork(~state.round), sequences, state.counts, self.blocks_per_step
         )
         steps = jnp.arange(len(batches.shared))
-        done = (state.round + steps / jnp.maximum(batches.num_used, 1)) / self.num_rounds
+        done = (state.round + steps / jnp.maximum(batches.num_used, 1)) / self.rounds_used
         decays = jnp.where(steps < batches.num_used, jnp.maximum(1 - done, _FINAL_DECAY), 0)
         if objective.part_weights is not None:
             decays *= take(objective.part_weights, steps % objective.num_parts)
@@ -208,6 +221,8 @@ class Trainer:
             stream = stream.fork(turn // rounds_per_era)
         sequences = self.sampler.sample(stream, turn, turn % rounds_per_era * size + places)
         used = (turn < total // size) | (places < total % size)
+        if self.budget is not None:
+            used &= places < self.budget - turn * np.float32(size)
         return mesh.whole(jnp.where(used[:, None], sequences, -1))
 
     def _update(self, tables: Tables, slots: Slots, gradients: Any, decay: Array) -> Tables:
@@ -224,7 +239,8 @@ class Trainer:
         n = self.sampler.num_nodes
         vectors, *context = (mesh.split_result(table.vectors[:n]) for table in state.tables)
         untrained = np.log(2) * (1 + self.objective.num_negatives)
-        sound = state.losses[-2:].min() <= 2 * untrained
+        last = take(state.losses, jnp.maximum(state.round - jnp.arange(1, 3), 0))
+        sound = last.min() <= 2 * untrained
         for table in state.tables:
             sound &= jnp.isfinite(table.vectors.sum())
         ids = Ids(range(n))
@@ -273,6 +289,8 @@ _step_in_place = jax.jit(Trainer.step, donate_argnums=2)
 
 @jax.jit
 def _all_rounds(trainer: Trainer, key: Array, state: State) -> State:
+    if trainer.budget is not None:
+        return lax.fori_loop(0, trainer.rounds_used, lambda _, s: trainer.step(key, s), state)
     return lax.scan(lambda s, _: (trainer.step(key, s), None), state, length=trainer.num_rounds)[0]
 
 
@@ -288,6 +306,7 @@ def fit_tables(
     tied: bool = False,
     init: Embedding | None = None,
     guide: Guide | None = None,
+    budget: NotNegative | None = None,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
@@ -307,6 +326,7 @@ def fit_tables(
         init: A warm start, with the graph's row order. It is not modified, and on a sparse graph it
             lowers the default rate.
         guide: Moves the input table after every round, as DDRW's labels do.
+        budget: Use only this many of the corpus's first sequences. Traced.
         progress: Called with the rounds done and the rounds in all. Ignored under `jit`.
         checkpoint: A `jaxnre.Checkpoint`, to resume from and to save into. Methods also take its
             folder.
@@ -316,13 +336,14 @@ def fit_tables(
     """
     arguments = {k: v for k, v in locals().items() if k not in HOOKS}
     is_elementwise(optimizer)
-    trainer = Trainer(sampler, objective, learning_rate, optimizer, init is not None, guide)
+    trainer = Trainer(sampler, objective, learning_rate, optimizer, init is not None, guide, budget)
     with resumed(checkpoint, arguments, trainer.init(key, dim, tied, init)) as (state, keep):
         if not is_concrete((state, trainer, key)):
             return trainer.result(_all_rounds(trainer, key, state))
-        for done in range(int(state.round), trainer.num_rounds):
+        total = int(trainer.rounds_used)
+        for done in range(int(state.round), total):
             state = jax.block_until_ready(_step_in_place(trainer, key, state))
             keep(state)
             if progress:
-                progress(done + 1, trainer.num_rounds)
+                progress(done + 1, total)
     return trainer.result(state)

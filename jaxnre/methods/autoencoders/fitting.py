@@ -74,6 +74,17 @@ class Reconstruction:
     weight_decay: Any
     model: nn.Autoencoder = static()
 
+    @classmethod
+    def of(cls, model: nn.Autoencoder, views: Any, ties: Graph, weights: Any) -> "Reconstruction":
+        """For the arguments, see `fit_autoencoder`."""
+        degrees = at_mean_weight_one(ties).degrees
+        return cls(*views, ArcTable.of(ties), degrees, *weights, model)  # type: ignore[call-arg]
+
+    def start(self, key: Array) -> Any:
+        """Random parameters."""
+        rows = [view[jnp.zeros(1, jnp.int32)] for view in self.inputs]
+        return self.model.init(quick_key(key), rows)["params"]
+
     def codes(self, parameters: Any, rows: Array) -> Any:
         """The encoder's output."""
         views = [view[rows] for view in self.inputs]
@@ -88,13 +99,31 @@ class Reconstruction:
         errors = self.smoothness * gaps
         heads: Any = self.model.apply({"params": parameters}, codes, method="decode")
         for logits, view, share in zip(heads, self.targets, self.shares, strict=True):
-            # Outputs start at the best constant, or the first steps would saturate the code.
-            odds = self.emphasis**2 * (view.total() + 1) / (float(n) * view.width)
-            outputs = jax.nn.sigmoid(logits + jnp.minimum(jnp.log(odds), 0))
+            outputs = jax.nn.sigmoid(logits + starting_logit(view, n, self.emphasis))
             errors += share * nn.weighted_error(outputs, view.dense(rows), self.emphasis)
-        named = traverse_util.flatten_dict(parameters)  # type: ignore[no-untyped-call]
-        squares = sum(jnp.sum(x**2) for name, x in named.items() if name[-1] != "bias")
-        return errors.mean() + self.weight_decay / 2 * squares
+        return errors.mean() + self.weight_decay / 2 * squared_weights(parameters)
+
+
+def starting_logit(view: View, num_rows: int, emphasis: Any) -> Array:
+    """The best constant output. From any other, the first steps would saturate the code."""
+    odds = emphasis**2 * (view.total() + 1) / (float(num_rows) * view.width)
+    return jnp.minimum(jnp.log(odds), 0)
+
+
+def squared_weights(parameters: Any) -> Any:
+    """The sum of the squares of a model's parameters, without its biases."""
+    named = traverse_util.flatten_dict(parameters)  # type: ignore[no-untyped-call]
+    return sum(jnp.sum(x**2) for name, x in named.items() if name[-1] != "bias")
+
+
+def require_layers(n: int, columns: int, outer: int, dim: int, batch_size: int) -> None:
+    """Refuse an autoencoder with so many inputs and outputs that it cannot be trained."""
+    require_room(
+        lambda d: columns * (5 * outer + 2 * min(batch_size, n)) + n * (3 * outer + 2 * d),
+        "`dim`",
+        dim,
+        f"An autoencoder of {n:,} nodes with layers of {outer:,}",
+    )
 
 
 def fit_autoencoder(
@@ -119,12 +148,7 @@ def fit_autoencoder(
     """
     n, columns = ties.num_nodes, sum(view.width for view in views[0] + views[1])
     batch, outer = min(loop["batch_size"], n), model.view_width or model.widths[0]
-    require_room(
-        lambda d: columns * (5 * outer + 2 * batch) + n * (3 * outer + 2 * d),
-        "`dim`",
-        model.widths[-1],
-        f"An autoencoder of {n:,} nodes with layers of {outer:,}",
-    )
+    require_layers(n, columns, outer, model.widths[-1], batch)
     loop["num_epochs"] = epochs[0] or max(epochs[1], ceil_div(epochs[2], ceil_div(n, batch)))
     task, start = _started(key, model, views, ties, weights)
     fit = training.fit_model(key, Reconstruction.loss, task, start, num_examples=n, **loop)
@@ -133,12 +157,8 @@ def fit_autoencoder(
 
 @functools.partial(jax.jit, static_argnames="model")
 def _started(key: Array, model: nn.Autoencoder, views: Any, ties: Graph, weights: Any) -> Any:
-    inputs, targets, shares = views
-    degrees = at_mean_weight_one(ties).degrees
-    task = Reconstruction(inputs, targets, shares, ArcTable.of(ties), degrees, *weights, model)  # type: ignore[call-arg]
-    return task, model.init(quick_key(key), [view[jnp.zeros(1, jnp.int32)] for view in inputs])[
-        "params"
-    ]
+    task = Reconstruction.of(model, views, ties, weights)
+    return task, task.start(key)
 
 
 @jax.jit

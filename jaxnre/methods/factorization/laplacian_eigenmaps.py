@@ -1,14 +1,13 @@
 """Laplacian Eigenmaps."""
 
-import jax.numpy as jnp
 from jax import Array
 
 from jaxnre import linalg, proximity
 from jaxnre.base.settings import Fraction, Size
-from jaxnre.base.tracing import pytree, safe_power, sum_by, take
+from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph, components
-from jaxnre.linalg import Operator
 from jaxnre.methods.decorator import method
+from jaxnre.proximity.laplacians import Constants
 
 
 @method(undirected=True)
@@ -27,31 +26,10 @@ def laplacian_eigenmaps(
         dim: The width of the vectors.
         tolerance: See `linalg.eigh`.
     """
-    degrees, roots = graph.total_degrees, components(graph)
-    volumes = take(sum_by(roots, degrees, graph.num_nodes), roots)
-    constants = _Projection(roots, jnp.where(degrees > 0, jnp.sqrt(degrees / volumes), 1))
+    degrees = graph.total_degrees
+    constants = Constants.of(components(graph), degrees)
     # N's spectrum lies in [-1, 1]. Move it to [1, 3], and the constant vectors down to 0 or -1.
     shifted = proximity.normalized_adjacency(graph) + 2 * linalg.identity(graph.num_nodes)
     found = linalg.eigh(key, shifted - 3 * constants, dim, tolerance=tolerance / 3)
     vectors = safe_power(degrees, -0.5)[:, None] * found.vectors * (found.values > 0.5)
     return Embedding(vectors, graph.ids, status=found.status)
-
-
-@pytree
-class _Projection(Operator):
-    """The projection onto one unit vector per component."""
-
-    roots: Array
-    entries: Array
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.roots), len(self.roots)
-
-    @property
-    def T(self) -> Operator:
-        return self
-
-    def apply(self, block: Array) -> Array:
-        overlaps = sum_by(self.roots, self.entries[:, None] * block, len(block))
-        return self.entries[:, None] * take(overlaps, self.roots)

@@ -5,19 +5,11 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array
 
 from jaxnre.base.errors import InputError
 from jaxnre.evaluate.inputs import as_embedding, single
 from jaxnre.graph import Embedding, Ids
-from jaxnre.linalg import dot
-
-
-@jax.jit
-def rotation(vectors: Array, reference: Array) -> Array:
-    """The orthogonal R that brings `vectors @ R` nearest to `reference` (Schönemann, 1966)."""
-    left, _, right = jnp.linalg.svd(dot(vectors.T, reference))
-    return dot(left, right)
+from jaxnre.linalg import dot, rotation
 
 
 def align(embedding: Embedding, reference: Embedding) -> Embedding:

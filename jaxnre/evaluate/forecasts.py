@@ -1,0 +1,237 @@
+"""Predicting the links that come next, from earlier events only."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from jax import Array
+
+from jaxnre.base.errors import InputError
+from jaxnre.base.settings import Size, StaticFraction
+from jaxnre.evaluate.links import Similarity, area_of, factors, precision_of
+from jaxnre.evaluate.scores import Scores, seed_of
+from jaxnre.evaluate.splits import host_rng
+from jaxnre.evaluate.tracking import Method, data_name, events_of, track
+from jaxnre.graph import Embedding, Events, Snapshots
+from jaxnre.graph.compiled import Signature
+from jaxnre.graph.cuts import cut
+from jaxnre.graph.events import pair_codes
+from jaxnre.graph.times import as_numbers
+
+Negatives = Literal["random", "historical", "inductive"]
+Scorer = Callable[[np.ndarray], Any]
+
+_WINDOW = 0.15
+_USUAL_FITS = 10
+_AT_A_TIME = 2**14
+
+
+class EventSplit(NamedTuple):
+    """Three stretches of a stream, on the same ids."""
+
+    train: Events
+    validation: Events
+    test: Events
+
+
+def split_events(
+    events: Events, *, validation_ratio: StaticFraction = 0.15, test_ratio: StaticFraction = 0.15
+) -> EventSplit:
+    """Split a stream in time. Events of one time stay together, in the earlier part."""
+    Signature(split_events).bind(**locals())
+    first, second = (
+        share_end(events, x) for x in (1 - validation_ratio - test_ratio, 1 - test_ratio)
+    )
+    if first == second:
+        raise InputError("No time is left for validation. Raise `validation_ratio`.")
+    return EventSplit(events[:first], events[first:second], events[second:])
+
+
+def share_end(events: Events, share: float) -> int:
+    """The number of events up to the time by which a share of them has passed."""
+    end = int(events.whole_times(round(share * events.num_events))) if events.num_events else 0
+    if not 0 < end < events.num_events:
+        raise InputError(
+            f"A cut after {100 * share:g}% of {events.num_events:,} events leaves no earlier or no "
+            "later time. Choose ratios that leave both."
+        )
+    return end
+
+
+def edge_bank(
+    past: Events,
+    pairs: np.ndarray,
+    *,
+    memory: Literal["everything", "window", "interval", "threshold"] = "everything",
+    ordered: bool = True,
+) -> np.ndarray:
+    """The baseline that scores 1 for a pair that it remembers (Poursafaei et al., 2022).
+
+    Args:
+        past: The events so far.
+        pairs: Rows, a pair a line.
+        memory: All events; the last 15%; those within the mean time between a pair's repeats; or
+            the pairs with at least the mean number of events.
+        ordered: Whether (u, v) differs from (v, u).
+    """
+    Signature(edge_bank).bind(**locals())
+    past = past[np.asarray(past.contacts)]
+    codes, times = pair_codes(past.pairs, ordered), past.times
+    if memory == "window" and len(codes):
+        codes = codes[times >= times[int((1 - _WINDOW) * (len(times) - 1))]]
+    elif memory != "everything" and len(codes):
+        known, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+        lasts = len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1]
+        interval = np.mean(as_numbers(times[lasts] - times[firsts]) / np.maximum(counts - 1, 1))
+        recent = as_numbers(times[-1] - times) <= interval
+        codes = codes[recent] if memory == "interval" else known[counts >= counts.mean()]
+    codes, asked = np.append(np.sort(codes), -1), pair_codes(pairs, ordered)
+    return np.asarray(codes[np.searchsorted(codes[:-1], asked)] == asked, np.float32)
+
+
+def link_matrices(
+    embedding: Embedding, similarity: Similarity, directed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """`factors` on the host, where "fitted" is a method's own decoder if it has one."""
+    if similarity != "fitted" or "links/left" not in embedding.parameters:
+        left, right = factors(embedding, similarity, directed)
+        return np.asarray(left), np.asarray(right)
+    one, other = (np.asarray(embedding.parameters[f"links/{x}"]) for x in ("left", "right"))
+    return (one, other) if directed else (np.hstack([one, other]) / 2, np.hstack([other, one]))
+
+
+def link_scores(
+    embedding: Embedding,
+    pairs: Any,
+    *,
+    similarity: Similarity = "fitted",
+    directed: bool = True,
+) -> np.ndarray:
+    """How likely each pair of rows is to link. Without `directed`, the mean of both ways.
+
+    "fitted" is what the method trained: its decoder, minus a squared distance, or a product.
+    """
+    Signature(link_scores).bind(**locals())
+    pairs = np.asarray(pairs)
+    if (
+        pairs.shape[1:] != (2,)
+        or pairs.dtype.kind not in "iu"
+        or np.any(pairs // len(embedding.ids))
+    ):
+        raise InputError("`pairs` must be two rows a line. For ids, use `ids.rows`.")
+    left, right = link_matrices(embedding.check(), similarity, directed)
+    parts = np.array_split(pairs, len(pairs) // _AT_A_TIME + 1)
+    return np.hstack([np.einsum("ij,ij->i", left[x[:, 0]], right[x[:, 1]]) for x in parts])
+
+
+def future_links(
+    key: Array,
+    method: Method,
+    stream: Events | Snapshots,
+    *,
+    test_ratio: StaticFraction = 0.15,
+    negatives: Negatives = "random",
+    num_negatives: Size = 1,
+    batch_size: Size = 200,
+    similarity: Similarity = "fitted",
+) -> Scores:
+    """Score the last events batch by batch, each from earlier ones only (Yu et al., 2023).
+
+    Each batch is one run of `ap` and `auc` and, with several negatives, of `mrr`. Ties count half.
+    No batch parts the events of one time.
+
+    Args:
+        key: Decides the negatives, which are the same for every method.
+        method: One for `track`; or a function of `(past, pairs)`, such as `edge_bank`.
+        stream: Snapshots, of which those after the cut are the batches. Or events: then a method
+            for `track` sees snapshots of a tenth of the test events each.
+        test_ratio: The share of the events to test on.
+        negatives: The same source with any of the stream's targets; a pair that was linked before
+            the batch and is not in it; or such a pair that was first linked after the cut. Random
+            pairs make up for too few.
+        num_negatives: For each event.
+        batch_size: For events and a function of `(past, pairs)`.
+        similarity: See `link_scores`.
+    """
+    Signature(future_links).bind(**locals())
+    rng, direct = host_rng(key), data_name(method) == "pairs"
+    if not isinstance(stream, Snapshots):
+        events = Signature(split_events).clean("events", stream)
+    else:
+        events = events_of(stream)
+    start = share_end(events, 1 - test_ratio)
+    tested = events.num_events - start
+    size = batch_size if direct else -(-tested // _USUAL_FITS)
+    ends = np.unique(
+        events.whole_times(np.append(start + np.arange(0, tested, size), start + tested))
+    )
+    if isinstance(stream, Snapshots):
+        ends = np.asarray(stream.ends)
+    first = min(int(np.searchsorted(ends, start)), len(ends) - 2)
+    if first < 0:
+        raise InputError("One snapshot has no future to test on. Cut two or more.")
+    scorers: Iterator[Scorer]
+    if direct:
+        scorers = (functools.partial(method, events[:end]) for end in ends[first:])
+    else:
+        settings = (getattr(stream, x, None) for x in ("memory", "weigh"))
+        steps = cut(events[: ends[-2]], ends[:-1], *settings)
+        scorers = (
+            functools.partial(link_scores, x, similarity=similarity, directed=events.directed)
+            for x in track(key, method, steps, start=first)
+        )
+    runs, draw = [], _Negatives(rng, events, negatives, int(ends[first]))
+    for (begin, end), scorer in zip(itertools.pairwise(ends[first:]), scorers, strict=False):
+        positives = events[begin:end].pairs[np.asarray(events[begin:end].contacts)]
+        if len(positives):
+            others = draw(begin, end, np.repeat(positives, num_negatives, axis=0))
+            runs.append(_metrics(scorer(np.vstack([positives, others])), len(positives)))
+    if not runs:
+        raise InputError("No edge is added after the cut. Raise `test_ratio`.")
+    return Scores.of(
+        {name: [run[name] for run in runs] for name in runs[0]},
+        f"the last {events.num_events - ends[first]:,} events in {len(runs):,} batches, each "
+        f"against {num_negatives} {negatives} from {seed_of(key)}",
+    )
+
+
+class _Negatives:
+    def __init__(self, rng: np.random.Generator, events: Events, kind: str, start: int) -> None:
+        self.rng, self.kind, self.pairs = rng, kind, events.pairs
+        self.sources, self.targets = np.unique(events.sources), np.unique(events.targets)
+        self.codes = pair_codes(self.pairs, events.directed)
+        firsts = np.sort(np.unique(self.codes, return_index=True)[1])
+        self.firsts = firsts[firsts >= start] if kind == "inductive" else firsts
+
+    def __call__(self, begin: int, end: int, positives: np.ndarray) -> np.ndarray:
+        count = len(positives)
+        drawn = np.column_stack([positives[:, 0], self.rng.choice(self.targets, count)])
+        if self.kind == "random":
+            return drawn
+        drawn[:, 0] = self.rng.choice(self.sources, count)
+        earlier = self.firsts[self.firsts < begin]
+        earlier = earlier[~np.isin(self.codes[earlier], self.codes[begin:end])]
+        chosen = self.rng.choice(earlier, min(count, len(earlier)), replace=False)
+        drawn[: len(chosen)] = self.pairs[chosen]
+        return self.rng.permutation(drawn)
+
+
+def _metrics(scores: Any, count: int) -> dict[str, float]:
+    scores = np.asarray(scores, np.float64)
+    if scores.ndim != 1 or len(scores) <= count or len(scores) % count or np.isnan(scores).any():
+        raise InputError("The method must give one score for each pair, and no NaN.")
+    found = separation(scores[:count], scores[count:])
+    if len(scores) > 2 * count:
+        own, others = scores[:count, None], scores[count:].reshape(count, -1)
+        found["mrr"] = np.mean(1 / (1 + np.sum(others > own, 1) + np.sum(others == own, 1) / 2))
+    return found
+
+
+def separation(positives: np.ndarray, negatives: np.ndarray) -> dict[str, float]:
+    """`average_precision` and `auc` on the host, where no new length has to be compiled."""
+    return {
+        "ap": float(precision_of(np, positives, negatives)),
+        "auc": float(area_of(np, positives, negatives)),
+    }

@@ -1,0 +1,100 @@
+"""DANE."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxnre import proximity
+from jaxnre.base.settings import Fraction, Size
+from jaxnre.base.tracing import safe_power
+from jaxnre.graph import Change, Embedding, Graph, SparseFeatures, components
+from jaxnre.linalg import Dense, Sparse, dot
+from jaxnre.linalg.subspace import square_svd
+from jaxnre.methods.incremental import incremental
+from jaxnre.methods.perturbation import spectra
+from jaxnre.methods.perturbation.spectra import Problem, Spectrum, Updater
+from jaxnre.proximity.laplacians import laplacian, lowest_members
+
+_ROUNDING = 1e-5  # past the rank of the features, the cosines' eigenvalues are 0
+
+
+@incremental(by_node=spectra.BY_NODE, undirected=True, needs=("features",))
+def dane(
+    key: Array,
+    state: Embedding | None,
+    change: Change,
+    *,
+    dim: Size = 128,
+    updater: Updater = "subspace",
+    tolerance: Fraction = 0.03,
+) -> Embedding:
+    """Follow what the eigenmaps of the edges and of the features agree on (Li et al., 2017).
+
+    Differs from the paper: the constant vector of every component is dropped; if any feature is
+    negative, the likeness of two nodes is 1 plus their cosine; and rows are scaled by one factor,
+    to a length of about 1.
+
+    Args:
+        key: Starts the solver.
+        snapshots: With features, which may change. Undirected, or taken as A + A^T.
+        dim: The width of each eigenmap, and of their consensus.
+        updater: As in `dhpe`, like the settings below.
+        tolerance: The mean residual that "subspace" allows. Traced.
+        progress: Called with the snapshots done and those in all, in place of the bar.
+    """
+    edges, features = (
+        spectra.followed(
+            key, problem, Spectrum.kept_in(state, name), change, dim, updater, tolerance
+        )
+        for name, problem in zip(("edges/", "features/"), _problems(change.graph), strict=True)
+    )
+    vectors, status = _consensus(edges, features, state, dim)
+    parameters = edges.parameters("edges/") | features.parameters("features/")
+    return Embedding(vectors, change.graph.ids, status=status, parameters=parameters)
+
+
+@jax.jit
+def _problems(graph: Graph) -> tuple[Problem, Problem]:
+    degrees, given = graph.total_degrees, graph.require("features", "dane")
+    penalty = laplacian(proximity.adjacency(graph, symmetric=True), degrees)
+    if isinstance(given, SparseFeatures):
+        rows, entries, filled = (
+            Sparse.of(given),
+            given.rows.values,
+            jnp.diff(given.rows.offsets) > 0,
+        )
+    else:
+        rows, entries, filled = Dense(given), given, given.any(axis=1)  # type: ignore[assignment]
+    lift = Dense((filled & jnp.any(entries < 0)).astype(jnp.float32)[:, None])
+    likeness = proximity.cosine(rows) + lift @ lift.T
+    totals = proximity.row_sums(likeness)
+    roots = lowest_members(jnp.zeros(graph.num_nodes, jnp.int32), totals > 0, 1)
+    return (
+        spectra.smoothest(penalty, 2.0, degrees, components(graph)),
+        spectra.smoothest(laplacian(likeness, totals), 1.0, totals, roots),
+    )
+
+
+def consensus(first: Array, second: Array) -> tuple[Array, Array]:
+    """The canonical correlations of two sets of columns, and the sums of each canonical pair."""
+
+    def whitening(columns: Array) -> Array:
+        squares, axes = jnp.linalg.eigh(dot(columns.T, columns))
+        return axes * safe_power(squares * (squares > 1e-6 * squares[-1]), -0.5)
+
+    one, other = whitening(first), whitening(second)
+    left, values, right = square_svd(dot(one.T, dot(dot(first.T, second), other)))
+    return values, (dot(first, dot(one, left)) + dot(second, dot(other, right.T))) / 2**0.5
+
+
+@functools.partial(jax.jit, static_argnames="dim")
+def _consensus(
+    edges: Spectrum, features: Spectrum, state: Embedding | None, dim: int
+) -> tuple[Array, Array]:
+    informative = features.values[:dim] > spectra.SLACK - 1 + _ROUNDING
+    _, vectors = consensus(edges.basis[:, :dim], features.basis[:, :dim] * informative)
+    count = jnp.sum(vectors.any(axis=1), dtype=jnp.float32)
+    turn = spectra.turned(vectors, state) * jnp.sqrt(count / dim)
+    return dot(vectors, turn), jnp.maximum(edges.status, features.status)

@@ -1,0 +1,1 @@
+"""Tables of vectors that are trained on snapshots or on events."""
