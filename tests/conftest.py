@@ -28,6 +28,8 @@ SMALL_GRAPHS_ONLY = {
         "topics",
         "typed",
         "observed",
+        "events",
+        "dynamic",
     )
 }
 

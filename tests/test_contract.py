@@ -15,10 +15,10 @@ import jaxnre as nre
 from jaxnre.base import memory
 from jaxnre.base.settings import Number
 from jaxnre.graph.compiled import Signature
-from jaxnre.methods import METHODS
-from jaxnre.methods.decorator import DATA
 from jaxnre.graph.cuts import cut
 from jaxnre.graph.events import from_timed_rows
+from jaxnre.methods import METHODS
+from jaxnre.methods.decorator import DATA
 from tests.graphs import KEY, SMALL, gram, random_adjacency, slow_but, texts_for
 
 DIM = 12
@@ -270,7 +270,9 @@ def test_failure_is_never_silent(name, tmp_path):
         nre.evaluate.node_classification(KEY, failed, np.arange(30) % 2)
 
 
-@pytest.mark.parametrize("name", slow_but([x for x in METHODS if METHODS[x].takes in TIMED], *QUICK))
+@pytest.mark.parametrize(
+    "name", slow_but([x for x in METHODS if METHODS[x].takes in TIMED], *QUICK)
+)
 def test_changing_the_future_changes_no_forecast(name):
     events, ends = events_of(GRAPH).with_features(features_for(30)), np.array([60, 64, 68, 1000])
     u, v = events.pairs.T

@@ -5,6 +5,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import optax
 from jax import Array, lax
 
 from jaxnre import evaluate, training
@@ -24,7 +25,7 @@ from jaxnre.sampling.walks import first_order_walks
 _WEIGHTS = "encoder", "decoder", "output_bias", "code_bias"
 _SHARED_OUTPUTS, _MAX_WALKS, _EDGES = 64, 2**15, 2**12
 _FIRST_EPOCHS = 4  # times those of an update
-_SPREAD = 1.0
+_SPREAD = 0.6
 
 
 @incremental(
@@ -38,19 +39,19 @@ def netwalk(
     dim: Size = 20,
     walk_length: Length = 3,
     num_slots: Size = 10,
-    reconstruction: NotNegative = 340.0,
-    sparsity: NotNegative = 1.0,
+    reconstruction: NotNegative = 3400.0,
+    sparsity: NotNegative = 2.0,
     weight_decay: NotNegative = 0.0017,
     num_clusters: Size = 3,
     retention: Fraction = 0.01,
     num_epochs: Size = 30,
-    learning_rate: Positive = 0.01,
+    learning_rate: Positive = 0.25,
 ) -> Embedding:
     """Encode the nodes of short walks alike, and cluster the edges as they come (Yu et al., 2018).
 
     `edge_anomalies` scores edges by their distance from the clusters. Differs from the authors'
-    code: a step draws one walk from each node and samples the outputs, and new edges join the
-    nearest cluster.
+    code: a step draws walks from the changed nodes and samples the outputs, new edges join the
+    nearest cluster, and the rate and two weights are larger.
 
     Args:
         key: Decides the walks and the starting weights.
@@ -73,13 +74,24 @@ def netwalk(
     task, weights, edges = _task(key, change, old, penalties, dim, num_slots, walk_length)
     epochs = num_epochs * (1 if old else _FIRST_EPOCHS)
     fit = training.fit_model(
-        key, Cliques.loss, task, weights, num_epochs=epochs, learning_rate=learning_rate
+        key,
+        Cliques.loss,
+        task,
+        weights,
+        num_epochs=epochs,
+        learning_rate=learning_rate,
+        optimizer=_adam,
     )
     codes, clusters = _clustered(key, fit.parameters, edges, old, retention, num_clusters)
     parameters = fit.parameters | clusters | vars(task.reservoirs)
     return Embedding(
         codes, change.graph.ids, None, fit.status, parameters=parameters, by_distance=True
     )
+
+
+def _adam(rate: Any) -> optax.GradientTransformation:
+    """With so large an epsilon, a node that is on few walks moves in proportion to their number."""
+    return optax.adam(rate, eps=0.1)
 
 
 def edge_anomalies(fitted: Embedding, pairs: Any) -> Array:
@@ -106,14 +118,15 @@ class Cliques:
 
     reservoirs: Reservoirs
     nodes: Pool
+    starts: Pool
     penalties: tuple[Any, ...]
     walk_length: int = static()
 
     def loss(self, weights: Any, key: Array, _: Array) -> Array:
-        """The paper's four terms, each a mean."""
+        """The paper's four terms, for one walk from each start."""
         stream, (gamma, beta, decay), n = Stream.of(key), self.penalties, len(self.nodes.rows)
         places = jnp.arange(min(n, _MAX_WALKS), dtype=jnp.int32)
-        starts = self.nodes.at(places + (stream.words(0, -1)[0] >> 2).astype(jnp.int32))
+        starts = self.starts.at(places + (stream.words(0, -1)[0] >> 2).astype(jnp.int32))
         rows = jnp.maximum(
             first_order_walks(stream, self.reservoirs, starts, self.walk_length).T, 0
         )
@@ -127,7 +140,7 @@ class Cliques:
         count = jnp.maximum(self.nodes.count, 1).astype(jnp.float32)
 
         def outputs(scores: Array, nodes: Array) -> Array:
-            return jax.nn.sigmoid(scores + look_up(weights["output_bias"], nodes) - jnp.log(count))
+            return jax.nn.sigmoid(scores + look_up(weights["output_bias"], nodes))
 
         own = outputs(jnp.sum(codes * look_up(weights["decoder"], rows), axis=1), rows)
         rest = outputs(codes @ look_up(weights["decoder"], others).T, others)
@@ -135,7 +148,8 @@ class Cliques:
         usage = jnp.clip(codes.mean(axis=0), 1e-6, 1 - 1e-6)
         divergence = -jnp.mean(jnp.log(4 * usage * (1 - usage))) / 2
         squares = sum(jnp.sum(weights[x] ** 2) for x in _WEIGHTS[:2]) / (count * codes.shape[1])
-        return spread + gamma / 2 * error + beta * divergence + decay / 2 * squares
+        mean = spread + gamma / 2 * error + beta * divergence + decay / 2 * squares
+        return mean * self.starts.count
 
 
 @functools.partial(jax.jit, static_argnums=(4, 5, 6))
@@ -145,7 +159,9 @@ def _task(
     stream, n = Stream.of(key).fork(-1), change.graph.num_nodes
     kept = old and Reservoirs(old["slots"], old["shares"], old["degrees"])
     reservoirs = Reservoirs.of(stream, change, kept or Reservoirs.empty(n, slots))
-    task = Cliques(reservoirs, Pool.of(stream, reservoirs.degrees > 0), penalties, length)
+    present = reservoirs.degrees > 0
+    pools = (Pool.of(stream, x) for x in (present, present & (change.touched > 0)))
+    task = Cliques(reservoirs, *pools, penalties, length)
     edges = take(
         change.ends.T, NoiseTable.of(change.amounts, 0).draw(*stream.words(jnp.arange(_EDGES), -3))
     )

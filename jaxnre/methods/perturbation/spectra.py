@@ -34,6 +34,7 @@ class Problem(NamedTuple):
     matrix: Operator
     wanted: Katz | Largest
     diagonal: Array
+    varying: Operator | None = None  # the projection off the vectors that are left out
 
 
 @jax.jit
@@ -53,7 +54,7 @@ def smoothest(penalty: Operator, bound: Any, degrees: Array, roots: Array) -> Pr
         roots: A row for each node's component.
     """
     varying = linalg.identity(len(degrees)) - Constants.of(roots, degrees)
-    return Problem(varying * (SLACK * bound) - penalty, Largest(), degrees)
+    return Problem(varying * (SLACK * bound) - penalty, Largest(), degrees, varying)
 
 
 class Spectrum(NamedTuple):
@@ -141,6 +142,7 @@ def _refined(key: Array, problem: Problem, old: Spectrum, tolerance: Array) -> S
 def first_order(problem: Problem, old: Spectrum) -> Spectrum:
     """See `linalg.perturbed`."""
     vectors = old.basis * problem.diagonal[:, None] ** 0.5
+    vectors = vectors if problem.varying is None else problem.varying @ vectors
     left = dot(vectors.T, problem.matrix @ vectors) - jnp.diag(old.values)
     right = dot(vectors.T, vectors) - jnp.eye(len(left), dtype=jnp.float32)
     values, vectors = linalg.perturbed(old.values, vectors, left, right)

@@ -1,0 +1,68 @@
+"""The speed of updates and of temporal walks. Run nothing else meanwhile."""
+
+import time
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+
+import jaxnre as nre
+from experiments.report import KEY, header, row
+from experiments.throughput import timed
+
+_NODES, _STEPS = 100_000, 20
+
+
+def stream(kind: str) -> nre.Events:
+    """A million edges in random order, among nodes with 200 features."""
+    rng, (graph, blocks) = np.random.default_rng(0), nre.block_model(KEY, _NODES, mean_degree=20)
+    u, v, _ = graph.to_edges()
+    if kind == "power law":
+        chances = (np.arange(_NODES) + 10.0) ** -0.65
+        u, v = rng.choice(_NODES, (2, len(u)), p=chances / chances.sum())
+    events = nre.from_events(u, v, rng.permutation(len(u)), ids=range(_NODES))
+    features = rng.normal(size=(blocks.max() + 1, 200))[blocks] + rng.normal(size=(_NODES, 200))
+    return events.with_features(features)
+
+
+def _clocked(function: Any, *arguments: Any) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return jax.block_until_ready(function(*arguments)), time.perf_counter() - start
+
+
+def updates() -> None:
+    """Seconds at width 128, over 20 changes to 0.1% of a million edges on 100,000 nodes."""
+    header("Graph", "Method", "`init`", "Mean `update`", "Longest", "Ratio")
+    for kind in "blocks", "power law":
+        steps = stream(kind).snapshots(first_share=1 - _STEPS / 1000, num_snapshots=_STEPS + 1)
+        for method in nre.dhpe, nre.timers, nre.dane, nre.dyhne, nre.dne, nre.dynnode2vec:
+            first = method.init(KEY, steps[0])
+            for _ in range(2):  # the first pass compiles
+                state, seconds = first, []
+                for step in range(1, len(steps)):
+                    change = jax.block_until_ready(steps.change(step))
+                    state, took = _clocked(method.update, KEY, state, change)
+                    seconds.append(took)
+            anew, mean = _clocked(method.init, KEY, steps[-1])[1], np.mean(seconds)
+            cells = f"{anew:.1f}", f"{mean:.2f}", f"{max(seconds):.2f}", f"{anew / mean:.0f}"
+            row(kind, f"`{method.__name__}`", *cells)
+            jax.clear_caches()
+
+
+def temporal_walks() -> None:
+    """Million steps a second for 200,000 walks of up to 80 nodes, tables included, warm."""
+    header("Data", "Nodes per walk", "Temporal", "Static", "Share")
+    sets = {
+        x: nre.datasets.load_events(x).events for x in ("fb_forum", "ia_contact", "dblp_temporal")
+    }
+    for name, events in (sets | {"blocks": stream("blocks")}).items():
+        starts, rates = np.arange(200_000) % events.num_nodes, []
+        for run in (
+            partial(nre.sampling.walks, KEY, events.to_graph(), starts),
+            partial(nre.sampling.temporal_walks, KEY, events, len(starts)),
+        ):
+            steps = int(np.sum(np.asarray(run())[:, 1:] >= 0))
+            rates.append(steps / timed(run)[1] / 1e6)
+        cells = f"{rates[1]:.0f}", f"{rates[0]:.0f}", f"{rates[1] / rates[0]:.2f}"
+        row(name, f"{1 + steps / len(starts):.1f}", *cells)
