@@ -1,10 +1,13 @@
+import functools
 import inspect
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 
@@ -126,6 +129,23 @@ def test_every_method_runs_with_its_defaults(name):
     assert embed(f"{source} -o out.emb --method {name} {tables} {predictions}") == 0
     assert nre.load("out.emb").vectors.shape == (4, default_dim(name))
     assert not predictions or len(Path("found.csv").read_text("utf-8").splitlines()) > 2
+
+
+@pytest.mark.slow
+def test_forecast_prints_what_python_gives(capsys):
+    rng = np.random.default_rng(0)
+    lines = (
+        f"{u},{(u + 2 * j) % 40},{t}\n" for t, (u, j) in enumerate(rng.integers(40, size=(600, 2)))
+    )
+    Path("timed.csv").write_text("".join(lines))
+    Path("sides.csv").write_text("id,class\n" + "".join(f"{k},{k % 2}\n" for k in range(40)))
+    steps, key = nre.read_events("timed.csv").snapshots(count=50), jax.random.key(0)
+    for name in "dhpe", "htne", "netmf":
+        assert run(shlex.split(f"forecast timed.csv --method {name} --dim 4 --count 50")) == 0
+        wanted = nre.evaluate.future_links(key, functools.partial(getattr(nre, name), dim=4), steps)
+        assert f"{name}: {wanted}\nEdgeBank: AP" in capsys.readouterr().out
+    assert run(shlex.split("forecast timed.csv --method dhpe --dim 4 --labels sides.csv")) == 0
+    assert "snapshot 9: Micro-F1 100.00" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("name", METHODS)

@@ -111,7 +111,10 @@ def test_dane_is_the_consensus_of_two_dense_eigenmaps():
 @pytest.mark.parametrize("gamma", [0.0, 1.0])
 def test_dyhne_solves_its_dense_problem(gamma):
     rng, kinds = np.random.default_rng(0), np.repeat(["a", "p", "v"], [10, 14, 3])
-    wrote, appeared = (rng.random((10, 14)) < 0.3) | np.eye(10, 14, dtype=bool), np.eye(3)[np.arange(14) % 3]
+    wrote, appeared = (
+        (rng.random((10, 14)) < 0.3) | np.eye(10, 14, dtype=bool),
+        np.eye(3)[np.arange(14) % 3],
+    )
     whole = np.zeros((27, 27))
     whole[:10, 10:24], whole[10:24, 24:] = wrote, appeared
     fused = 0.5 * (1.0 * wrote) @ wrote.T + gram(wrote @ appeared)
@@ -234,7 +237,9 @@ def test_dne_moves_only_new_nodes_and_the_worst_fitted():
         dne.misfits(graph, jnp.array(optima + gaps), jnp.eye(12), 5), wanted, 1e-4
     )
     steps = steps_of(A * (np.arange(12) < 11) * (np.arange(12) < 11)[:, None], A)
-    old, new = nre.track(KEY, functools.partial(nre.dne, dim=4, num_moved=2), steps)
+    old, new = nre.track(
+        KEY, functools.partial(nre.dne, dim=4, num_moved=2, choice="misfit"), steps
+    )
     worst = np.argsort(dne.misfits(steps[1], old.vectors, old.context, 5))[-2:]
     moved = np.any(old.vectors != new.vectors, axis=1) | np.any(old.context != new.context, axis=1)
     assert np.flatnonzero(moved).tolist() == sorted([*worst.tolist(), 11])

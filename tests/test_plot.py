@@ -106,3 +106,10 @@ def test_a_hierarchy_is_drawn_with_each_node_at_the_centre_of_its_members():
     assert len(axes) == len(hierarchy.sizes)
     centres = axes[-1].collections[-1].get_offsets()
     np.testing.assert_allclose(centres, np.linalg.pinv(members) @ positions, atol=1e-5)
+
+
+def test_trajectories_join_by_id_and_skip_absent_nodes():
+    first = nre.Embedding(np.array([[0.0, 0], [1, 1], [-3, 0]]), ["$a$", "c", "b"])
+    last = nre.Embedding(np.array([[-3.0, 0], [3, 0], [0, 2], [0, -2]]), ["b", "c", "$a$", "d"])
+    paths = nre.plot.trajectories([first, last], ["c", "$a$"]).lines
+    assert [x.get_xydata().tolist() for x in paths] == [[[1, 1], [3, 0]], [[0, 2]]]

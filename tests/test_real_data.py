@@ -73,3 +73,14 @@ def test_gcn_comes_near_its_figure_on_the_standard_split(published):
 def test_the_graph_sets_have_their_published_sizes(published, name, sizes):
     graphs, labels = nre.datasets.load_graph_set(name)
     assert (len(labels), graphs.n_node.sum(), graphs.n_edge.sum() / 2) == sizes
+
+
+def test_edge_bank_has_its_published_score(published):
+    events = nre.datasets.load_events("uci_messages").events
+    assert (events.num_nodes, events.num_events, events.to_graph().num_edges) == (
+        1899,
+        59835,
+        20296,
+    )
+    scores = nre.evaluate.future_links(KEY, nre.evaluate.edge_bank, events)
+    assert float(scores.ap) == pytest.approx(0.762, abs=0.006)

@@ -54,7 +54,9 @@ def _classified(vectors: Any, pairs: Any, operator: str, train: Any, test: Any) 
         np.arange(len(pairs)) < len(pairs) // 2,
         rounded_capacity(len(pairs)) - len(pairs),
     )
-    padded = [np.pad(x, ((0, spare), (0, 0))) for x in (features, linked[:, None], train[:, None])]
+    padded: Any = [
+        np.pad(x, ((0, spare), (0, 0))) for x in (features, linked[:, None], train[:, None])
+    ]
     weights = np.asarray(fit_linear(*padded[:2], known=padded[2][:, 0])[0])
     scores = np.asarray(features) @ weights[:-1, 0]
     return separation(scores[test & linked], scores[test & ~linked])["auc"]
@@ -85,8 +87,8 @@ def dysat_links(key: Array, method: Method, snapshots: Snapshots, *, start: int 
         if len(pairs := pairs[known[pairs].all(axis=1)]) < 10:
             continue
         others = rng.choice(np.flatnonzero(known), (20 * len(pairs), 2))
-        codes = [pair_codes(x, snapshots.directed) for x in (others, pairs)]
-        others = others[~np.isin(*codes) & (others[:, 0] != others[:, 1])]
+        drawn, linked = (pair_codes(x, snapshots.directed) for x in (others, pairs))
+        others = others[~np.isin(drawn, linked) & (others[:, 0] != others[:, 1])]
         both = np.vstack([pairs, np.resize(others, pairs.shape)])
         parts = np.tile(rng.permutation(len(pairs)) / len(pairs), 2)
         runs.append(

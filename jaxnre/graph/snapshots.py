@@ -206,7 +206,10 @@ def from_snapshots(graphs: Sequence[Graph]) -> Snapshots:
     """
     ids, rows = shared_rows(graphs)
     first, n = graphs[0], len(ids)
-    if len({(x.directed, np.shape(x.features)[1:], x.types is None) for x in graphs}) > 1:
+    if (
+        len({(x.directed, getattr(x.features, "shape", ())[1:], x.types is None) for x in graphs})
+        > 1
+    ):
         raise InputError(
             "The snapshots differ in direction, in the width of their features or in having types. "
             "Make them alike."

@@ -49,7 +49,7 @@ class Autoencoder(linen.Module):
         """The codes of some rows, from -1 to 1. A view is a matrix or an operator."""
         if self.view_width:
             views = [jnp.tanh(layer(x)) for layer, x in zip(self.view_layers, views, strict=True)]
-        hidden = sum(layer(x) for layer, x in zip(self.joining, views, strict=True))
+        hidden: Any = sum(layer(x) for layer, x in zip(self.joining, views, strict=True))
         for layer in self.encoder:
             hidden = layer(self.activation(hidden))
         return jnp.tanh(hidden)

@@ -64,7 +64,7 @@ class TemporalWalks:
         size = min(max(count // _WALKS_PER_LANE // 16 * 16, 64), count, platform().lanes)
         lanes = jnp.arange(size, dtype=jnp.int32)
 
-        def advance(state: tuple[Array, ...]) -> tuple[Array, ...]:
+        def advance(state: Any) -> Any:
             walk, place, arc, tries, walks, word, second, turn = state
             target, low, later = (take(self.onward, 3 * arc + k) for k in range(3))
             ended = (place > 0) & ((later == 0) | (place == length - 1))

@@ -12,9 +12,10 @@ from jaxnre.base.bits import Stream, exponentials, hashed, uniform
 from jaxnre.base.errors import Status, raise_on_failure
 from jaxnre.base.settings import NotNegative
 from jaxnre.base.tracing import pytree, static, sum_by, take
-from jaxnre.evaluate.slices import Stack, shared_rows, stacked
+from jaxnre.evaluate.slices import Stack, stacked
 from jaxnre.graph import Graph, Ids
 from jaxnre.graph.compiled import checked
+from jaxnre.graph.snapshots import shared_rows
 from jaxnre.methods.decorator import warn_of_direction
 
 _PATIENCE = 16  # sweeps without a gain

@@ -46,7 +46,7 @@ def dyngraph2vec(
     history: Size = 32,
     hidden_dim: Size = 256,
     emphasis: Positive = 5.0,
-    weight_decay: NotNegative = 0.001,
+    weight_decay: NotNegative = 0.0001,
     num_epochs: Size = 40,
     batch_size: Size = 256,
     learning_rate: Positive = 0.001,

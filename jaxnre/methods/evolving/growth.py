@@ -28,9 +28,8 @@ def proportioned(num_inputs: int, widths: tuple[int, ...], ratio: float) -> tupl
 
 def widths_of(parameters: dict[str, Any]) -> tuple[int, ...]:
     """Those of an `nn.Autoencoder` of one view."""
-    return tuple(len(parameters[name]["bias"]) for name in _names(len(parameters) // 2))[
-        : len(parameters) // 2
-    ]
+    depth = len(parameters) // 2
+    return tuple(len(parameters[name]["bias"]) for name in _names(depth)[:depth])
 
 
 def _names(depth: int) -> list[str]:
@@ -44,7 +43,7 @@ def grown(key: Array, parameters: dict[str, Any], widths: tuple[int, ...]) -> di
     while (depth := len(layers) // 2) < len(widths):
         layers[depth - 1 : depth + 1] = _deepened(*layers[depth - 1 : depth + 1])
     for k, width in enumerate([*widths, *widths[-2::-1]]):
-        layers[k : k + 2] = _widened(jax.random.fold_in(key, k), *layers[k : k + 2], width)
+        layers[k : k + 2] = _widened(jax.random.fold_in(key, k), layers[k], layers[k + 1], width)
     return dict(zip(_names(len(widths)), layers, strict=True))
 
 

@@ -160,8 +160,8 @@ def _task(
     kept = old and Reservoirs(old["slots"], old["shares"], old["degrees"])
     reservoirs = Reservoirs.of(stream, change, kept or Reservoirs.empty(n, slots))
     present = reservoirs.degrees > 0
-    pools = (Pool.of(stream, x) for x in (present, present & (change.touched > 0)))
-    task = Cliques(reservoirs, *pools, penalties, length)
+    nodes, starts = (Pool.of(stream, x) for x in (present, present & (change.touched > 0)))
+    task = Cliques(reservoirs, nodes, starts, penalties, length)
     edges = take(
         change.ends.T, NoiseTable.of(change.amounts, 0).draw(*stream.words(jnp.arange(_EDGES), -3))
     )

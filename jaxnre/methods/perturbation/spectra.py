@@ -70,7 +70,7 @@ class Spectrum(NamedTuple):
     @classmethod
     def kept_in(cls, state: Embedding | None, name: str = "") -> "Spectrum | None":
         """The inverse of `parameters`."""
-        return state and cls(*(state.parameters[name + x] for x in cls._fields))
+        return None if state is None else cls(*(state.parameters[name + x] for x in cls._fields))
 
     def parameters(self, name: str = "") -> dict[str, Array]:
         """As arrays of a state."""
@@ -106,8 +106,9 @@ def improved(key: Array, problem: Problem, old: Spectrum, change: Change, tolera
     whole = functools.partial(_refined, key, problem, old, tolerance)
     if not isinstance(problem.wanted, Katz) or change.graph.directed:
         return whole()
-    *arrays, error = rotated(change, problem.wanted, *old[:4])
-    return either(error <= tolerance, lambda: Spectrum(*arrays, *old[3:]), whole)
+    values, basis, squares, error = rotated(change, problem.wanted, *old[:4])
+    near = old._replace(values=values, basis=basis, squares=squares)
+    return either(error <= tolerance, lambda: near, whole)
 
 
 @jax.jit
@@ -127,8 +128,10 @@ def solved(key: Array, problem: Problem, dim: int) -> Spectrum:
     n, job = len(problem.diagonal), "Following eigenvectors"
     require_room(lambda k: search_floats(n, k + GUARDS) + 4 * n * k, "`dim`", dim, job)
     *found, status = problem.wanted.solved(key, problem.matrix, dim + GUARDS)
-    padded = (jnp.pad(x, [(0, 0)] * (x.ndim - 1) + [(0, SCOUTS)]) for x in found)
-    return _spectrum(problem, Eigenpairs(*padded, status), jnp.float32(0))
+    values, vectors, residuals = (
+        jnp.pad(x, [(0, 0)] * (x.ndim - 1) + [(0, SCOUTS)]) for x in found
+    )
+    return _spectrum(problem, Eigenpairs(values, vectors, residuals, status), jnp.float32(0))
 
 
 @jax.jit

@@ -35,7 +35,7 @@ class Katz:
     def solved(self, key: Array, matrix: Operator, count: int) -> Eigenpairs:
         """The wanted values are those furthest from some centre, which a rough search finds."""
 
-        def search(centre: Array, tolerance: Array) -> tuple[Array, Eigenpairs]:
+        def search(centre: Array, tolerance: Array) -> tuple[Any, Eigenpairs]:
             shifted = matrix - linalg.identity(matrix.shape[0]) * centre
             found = linalg.eigh(key, shifted, count, which="magnitude", tolerance=tolerance)
             values = (found.values + centre) * found.vectors.any(axis=0)

@@ -2,13 +2,13 @@
 
 import dataclasses
 import functools
-from typing import Any
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxnre import sampling, training
+from jaxnre import proximity, sampling, training
 from jaxnre.base.bits import Stream, hashed, uniform
 from jaxnre.base.settings import Count, NotNegative, Positive, Size
 from jaxnre.base.tracing import ceil_div, safe_power, set_at, sum_by, sweep_max, take
@@ -22,7 +22,8 @@ from jaxnre.sampling.pools import Pool
 
 _LANES, _POSITIVES, _NEGATIVES = 128, 8, 32
 _PASSES = 8
-_SPREAD = 0.5
+_SPREAD = 0.03
+_KEPT = 0.3  # of a chosen row, at the start of its training
 
 
 @incremental(by_node={})
@@ -33,32 +34,37 @@ def dne(
     *,
     dim: Size = 128,
     num_moved: Count | None = None,
+    choice: Literal["nearby", "misfit"] = "nearby",
     samples_per_node: Size = 1000,
     num_negatives: Positive = 5.0,
     inertia: NotNegative = 0.001,
-    learning_rate: Positive = 0.3,
+    weight_decay: NotNegative = 0.1,
+    learning_rate: Positive = 0.15,
 ) -> Embedding:
-    """Update second-order LINE at the new nodes and those that fit worst (Du et al., 2018).
+    """Update second-order LINE at the new nodes and a few old ones (Du et al., 2018).
 
-    All other rows keep their bits. Differs from the authors' code: chosen rows go on from where
-    they were, edges between old nodes may change, and the steps are SGD's.
+    All other rows keep their bits. Differs from the authors' code: the default choice of nodes;
+    chosen rows start from a shrunken copy, not at random; and the steps are SGD's, with decay.
 
     Args:
         key: Decides the samples and the starting vectors.
         snapshots: Any.
         dim: The width of both tables.
-        num_moved: The paper's m: how many old nodes are trained, those with the largest `misfits`.
-            By default as many as the change touched. Traced.
+        num_moved: The paper's m: how many old nodes are trained. By default twice as many as the
+            change touched. Traced.
+        choice: "misfit" is the paper's: the nodes with the largest `misfits`. "nearby" first takes
+            the touched nodes, then those with the largest share of touched neighbours.
         samples_per_node: Edges drawn for each node that is trained.
         num_negatives: Negatives per edge, which follow the degrees. Traced.
         inertia: The weight of the squared distance that an old row moves. Traced.
+        weight_decay: The weight of a chosen row's squared length. Traced.
         learning_rate: Of the updates. Traced.
         progress: Called with the snapshots done and those in all, in place of the bar.
     """
     graph = change.graph
     if state is not None:
-        settings = num_moved, num_negatives, inertia, learning_rate
-        return _updated(key, state.anonymous(), change, *settings, samples_per_node)
+        settings = num_moved, num_negatives, inertia, weight_decay, learning_rate
+        return _updated(key, state.anonymous(), change, *settings, samples_per_node, choice)
     edges = sampling.edge_sampler(graph, num_samples=samples_per_node * graph.num_nodes)
     objective = dataclasses.replace(training.pairs(num_negatives=num_negatives), noise_power=1.0)
     budget = _budget(change.touched, samples_per_node)
@@ -87,7 +93,18 @@ def misfits(graph: Graph, vectors: Array, context: Array, num_negatives: Any) ->
     )
 
 
-@functools.partial(jax.jit, static_argnames="samples")
+def _chosen(change: Change, old: Any, count: Any, num_negatives: Array, choice: str) -> Array:
+    """A mask of the old nodes to train."""
+    graph, touched, known = change.graph, evolving(change), old.vectors.any(axis=1)
+    scores, n = misfits(graph, old.vectors, old.context, num_negatives), graph.num_nodes
+    if choice == "nearby":
+        exposed = proximity.undirected_step(graph) @ touched.astype(jnp.float32)
+        scores = known * (2 * touched + exposed + 0.02 * scores)
+    count = 2 * jnp.sum(touched & known) if count is None else count
+    return set_at(jnp.zeros(n, bool), jnp.argsort(-scores), jnp.arange(n) < count) & (scores > 0)
+
+
+@functools.partial(jax.jit, static_argnames=("samples", "choice"))
 def _updated(
     key: Array,
     old: Any,
@@ -95,17 +112,18 @@ def _updated(
     num_moved: Any,
     num_negatives: Array,
     inertia: Array,
+    decay: Array,
     rate: Array,
     samples: int,
+    choice: str,
 ) -> Embedding:
     graph, stream, known = change.graph, Stream.of(key), old.vectors.any(axis=1)
     new, (n, dim) = evolving(change) & ~known, old.vectors.shape
-    scores = misfits(graph, old.vectors, old.context, num_negatives)
-    count = jnp.sum(evolving(change) & known) if num_moved is None else num_moved
-    worst = set_at(jnp.zeros(n, bool), jnp.argsort(-scores), jnp.arange(n) < count)
-    pool = Pool.of(stream.fork(-1), new | worst & (scores > 0))
+    moved = _chosen(change, old, num_moved, num_negatives, choice)
+    pool = Pool.of(stream.fork(-1), new | moved)
     noise = uniform(hashed(key, jnp.arange(n)[:, None], jnp.arange(dim))) - 0.5
     start = jnp.where(new[:, None], noise * _SPREAD / dim**0.5, old.vectors), old.context
+    start = jax.tree.map(lambda x: jnp.where(moved[:, None], _KEPT * x, x), start)
     num_steps, lanes = ceil_div(samples, _PASSES * _POSITIVES), jnp.arange(_LANES, dtype=jnp.int32)
 
     def trained(turn: Array, own: Array, other: Array, origin: Array, side: Graph) -> Array:
@@ -125,11 +143,14 @@ def _updated(
                 near, far = take(other, drawn[0]), take(other, drawn[1])
                 pulls = jax.nn.sigmoid(-jnp.sum(vectors * near, axis=2, keepdims=True))
                 slopes = jax.nn.sigmoid(vectors @ far.T) @ far * (num_negatives / _NEGATIVES)
-                slopes += 2 * pull * (vectors - anchors) - sum(pulls * near) / _POSITIVES
+                slopes += (
+                    2 * (decay * vectors + pull * (vectors - anchors))
+                    - sum(pulls * near) / _POSITIVES
+                )
                 return vectors - (size * slopes).astype(jnp.float32), None
 
-            moved = lax.scan(descend, take(own, rows), (partners, others))[0]
-            return set_at(own, jnp.where(places < pool.count, rows, -1), moved)
+            fitted = lax.scan(descend, take(own, rows), (partners, others))[0]
+            return set_at(own, jnp.where(places < pool.count, rows, -1), fitted)
 
         return lax.fori_loop(0, sweep_max(ceil_div(pool.count, _LANES)), of_batch, own)
 

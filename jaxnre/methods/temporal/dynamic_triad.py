@@ -35,7 +35,7 @@ def dynamic_triad(
     *,
     dim: Size = 128,
     history: Size = 8,
-    smoothness: NotNegative = 1.0,
+    smoothness: NotNegative = 5.0,
     closure: NotNegative = 1.0,
     num_rounds: Size = 10,
     samples_per_node: Size = 100,

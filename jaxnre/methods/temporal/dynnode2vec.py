@@ -15,6 +15,7 @@ from jaxnre.methods.incremental import incremental
 from jaxnre.sampling import ArcTable
 from jaxnre.sampling.pools import Pool, PoolWalks
 from jaxnre.sampling.second_order import Bias
+from jaxnre.training.tables import default_rate
 
 
 @incremental(by_node={})
@@ -50,11 +51,11 @@ def dynnode2vec(
         learning_rate: At the start of each snapshot. Traced.
         progress: Called with the snapshots done and those in all, in place of the bar.
     """
-    walks, budget = _corpus(key, change, p, q, num_walks, walk_length)
+    walks, budget, usual = _corpus(key, change, p, q, num_walks, walk_length)
     objective = training.skip_gram(window=window, num_negatives=num_negatives)
-    tables = state and state.anonymous()
+    tables, rate = state and state.anonymous(), usual if learning_rate is None else learning_rate
     new = training.fit_tables(
-        key, walks, objective, dim=dim, learning_rate=learning_rate, init=tables, budget=budget
+        key, walks, objective, dim=dim, learning_rate=rate, init=tables, budget=budget
     )
     return of_known_nodes(new, change.touched, tables)
 
@@ -71,7 +72,8 @@ def _corpus(key: Array, change: Change, p: Any, q: Any, num_walks: int, length: 
     biases = (1.0 if x is None else x for x in (p, q))
     bias = None if p is None and q is None else Bias.of(graph, arcs, *biases)
     degree = arcs.num_arcs / jnp.maximum(jnp.sum(graph.total_degrees > 0, dtype=jnp.int32), 1)
-    return PoolWalks(arcs, bias, starts, degree, n, n * num_walks, length), starts.count * num_walks
+    walks = PoolWalks(arcs, bias, starts, degree, n, n * num_walks, length)
+    return walks, starts.count * num_walks, default_rate(num_walks * length, degree)
 
 
 @jax.jit
