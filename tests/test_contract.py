@@ -71,10 +71,10 @@ def cascades_of(graph):
 
 
 def events_of(graph):
-    """Every edge once, at one of 40 times, which does not depend on its direction."""
+    """Every edge once, at a time that does not depend on its direction."""
     u, v, weights = graph.to_edges()
     u, v, weights = (u, v, weights) if len(u) else (np.zeros(1, int),) * 3
-    ends, times = np.column_stack([u, v]), (u + v) * 7 % 40
+    ends, times = np.column_stack([u, v]), (7 * (u + v) + u * v) % 101
     return from_timed_rows(ends, times, weights, None, graph.ids, graph.directed, False)
 
 
@@ -83,7 +83,7 @@ def snapshots_of(graph, entry):
     events = events_of(graph)
     if "features" in entry.needs:
         events = dataclasses.replace(events, features=features_for(graph.num_nodes))
-    ends = (np.array([0.95, 0.98, 1]) * events.num_events).astype(int)
+    ends = events.whole_times((np.array([0.94, 0.97, 1]) * events.num_events).astype(int))
     return dataclasses.replace(cut(events, ends, None, None), events=None, ends=None)
 
 
@@ -256,6 +256,8 @@ def test_failure_is_never_silent(name, tmp_path):
     settings = {}
     if METHODS[name].takes in ("cascades", "events"):  # they have no weights to break
         broken, settings = GRAPH, {"learning_rate": 1e30}
+        if name == "ctdne":  # its steps are damped, whatever the rate
+            settings["num_negatives"] = 3e38
     elif METHODS[name].takes == "snapshots":
         steps = data_for(name)
         arcs = dataclasses.replace(steps.arcs, values=steps.arcs.values.at[0].set(jnp.nan))

@@ -75,6 +75,8 @@ def method(
         def core(**arguments: Any) -> Embedding:
             result = recipe(**arguments)  # type: ignore[call-arg]
             status, weights = result.status, getattr(arguments.get("graph"), "stored_weights", None)
+            if "snapshots" in arguments:
+                weights = arguments["snapshots"].arcs.values
             if not staged:
                 status = unless_finite(status, result.vectors)
             if weights is not None:  # only traced weights can have escaped the graph's own checks

@@ -67,7 +67,7 @@ def _paths(graph: Graph, given: Any) -> Paths:
     if given is None:
         links = graph.types.links if graph.types else ()
         return tuple((a, a) if a == b else (a, b, a) for a, b in links)
-    paths = tuple(map(graph.require("types", "A meta path").path, given))
+    paths = tuple(map(graph.require("types", "`meta_paths`").path, given))
     if any(path != path[::-1] for path in paths):
         raise InputError("Each of `meta_paths` must read the same backwards, as 'a-b-a' does.")
     return paths

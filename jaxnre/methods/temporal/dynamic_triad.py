@@ -25,6 +25,7 @@ from jaxnre.sampling.pools import Pool
 from jaxnre.training import Progress
 
 _LENGTH = 0.5
+_INSIDE = 0.999  # on the sphere itself, rounding would decide the gradient
 _MAX_TRIADS = 2**17
 
 
@@ -207,7 +208,7 @@ def _expected(key: Array, task: Closure, state: Any, number: Any, total: Any, ra
 @jax.jit
 def _projected(fit: training.Fit, status: Array) -> Any:
     table, theta = fit.parameters
-    return in_ball(table), normalize(theta), jnp.maximum(status, fit.status)
+    return _INSIDE * in_ball(table), normalize(theta), jnp.maximum(status, fit.status)
 
 
 @jax.jit
