@@ -15,8 +15,8 @@ from jaxnre.evaluate.forecasts import separation
 
 
 def undirected(name: str) -> nre.Events:
-    """A set's events, with their direction ignored."""
-    return dataclasses.replace(nre.datasets.load_events(name).events, directed=False)
+    """A set's events, without direction or weights."""
+    return dataclasses.replace(nre.datasets.load_events(name).events, directed=False, weights=None)
 
 
 def edge_bank() -> None:
@@ -44,7 +44,7 @@ def forecasts() -> None:
     names = "uci_messages", "fb_forum", "bitcoin_alpha"
     streams = [undirected(name).snapshots(num_snapshots=30) for name in names]
     methods = {
-        "EdgeBank": partial(evaluate.edge_bank, ordered=False),
+        "EdgeBank": evaluate.edge_bank,
         "`deepwalk`, refitted": nre.deepwalk,
         **{f"`{x.__name__}`": x for x in (nre.dhpe, nre.timers, nre.dyhne)},
         "`dane`": nre.dane,
@@ -72,7 +72,7 @@ def forecasts() -> None:
 
 def _both_negatives(method: Any, steps: nre.Snapshots) -> list[float]:
     """The fits are made once, and replayed."""
-    if getattr(method, "func", None) is not evaluate.edge_bank:
+    if method is not evaluate.edge_bank:
         fits = list(nre.track(KEY, method, steps[:-1], start=len(steps) - 5))
 
         def method(past: nre.Events, pairs: np.ndarray) -> np.ndarray:

@@ -216,6 +216,12 @@ def test_trained_methods_find_blocks_with_their_defaults(name):
     assert nre.evaluate.node_classification(KEY, found, labels, splits=rows, c=10).micro_f1 > 0.9
 
 
+def test_a_skipped_change_of_weights_is_noticed():
+    steps = steps_of(A, 2 * A, 3 * A)
+    with pytest.raises(nre.ComputationError, match="once, in order"):
+        nre.dhpe.update(KEY, nre.dhpe.init(KEY, steps[0], dim=5), steps.change(2))
+
+
 def test_dynnode2vec_walks_only_from_what_changed():
     new = A.copy()
     (u, v), *_ = np.argwhere(np.triu(A == 0, 1))

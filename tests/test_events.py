@@ -1,5 +1,6 @@
 """Events, their reader, snapshots, and evaluation in order of time."""
 
+import dataclasses
 import datetime
 import functools
 import gzip
@@ -62,6 +63,8 @@ def test_unix_times_stay_distinct_and_equal_ones_stay_together(write):
         ("2024-01-31T10:00:00.000000001", "2024-01-31T10:00:00.000000002", 1e-9),
         ("2024-01-31T12:00+02:00", "2024-01-31T11:00Z", 3600),
         ("20240131", "20240201", 86400),
+        ("20240131235959", "20240201000001", 2),
+        ("2024-01-31,10:00:01", "2024-01-31,10:00:03", 2),
     ],
 )
 def test_times_lose_no_resolution(write, first, second, gap):
@@ -77,6 +80,8 @@ def test_times_lose_no_resolution(write, first, second, gap):
         "\ufeffdate;to;from;note\n1700000005;2;1;x\n1700000001;3;2;y\n1700000005;2;1;z\n",
         "1700000005 1 2\n1700000001 2 3\n1700000005 1 2\n",
         "1 2 1700000005 1\n2 3 1700000001 1\n1 2 1700000005 1\n",
+        "donor,candidate,year\n1,2,1700000005\n2,3,1700000001\n1,2,1700000005\n",
+        "s,t,timestamp_ms\n1,2,1700000005\n2,3,1700000001\n1,2,1700000005\n",
         "u,i,ts\n1,2,1700000005\n2,3,1700000001\n1,2,1700000005\n",
     ],
 )
@@ -88,9 +93,10 @@ def test_published_layouts_give_the_same_events(write, text):
 
 def test_signs_kinds_sides_and_frames(write):
     rated = nre.read_events(write("a,b,-3,1\nb,c,2,2\n"))
-    assert (rated.weights.tolist(), rated.to_graph().num_edges) == ([-3, 2], 2)
+    assert (rated.weights.tolist(), rated.to_graph().degrees.tolist()) == ([-3, 2], [3, 5, 2])
     removed = nre.read_events(write("a b +1 1\nb c +1 2\nb a -1 3\n"))
-    assert [x.num_edges for x in removed.snapshots(span=1)] == [1, 2, 1]
+    for weigh in None, "presence", "count":
+        assert [x.num_edges for x in removed.snapshots(span=1, weigh=weigh)] == [1, 2, 1]
     shop = nre.read_events(write("user,item,action,day\n1,1,buy,2\n1,2,view,1\n"))
     assert (shop.ids, shop.kind_names[shop.kinds]) == (
         ["left:1", "right:2", "right:1"],
@@ -113,6 +119,11 @@ def test_signs_kinds_sides_and_frames(write):
         ("a,b,1\n,c,2\n", "line 2.*id is missing"),
         ("a b 1700000001 1700000002\nb c 1700000003 1700000004\n", "Several columns"),
         ("1 0 2 1\n2 0 3 1\n3 0 1 2\n", "objects of relations"),
+        ("from,to,travel_time,year\na,b,1,2020\n", "Name one as `time`"),
+        ("a b 2001 5\nb c 2002 3\nc a 2003 4\n", "Several columns"),
+        pytest.param(
+            "".join(f"{k},{k % 3},7,2024-01-31\n" for k in range(30)), "could number", id="index"
+        ),
         ("source,target,note\na,b,1\n", "Name one as `time`"),
     ],
 )
@@ -156,6 +167,14 @@ def test_graphs_are_joined_by_id_with_their_features():
         [[0, 0], [0, 4], [3, 0]],
     ]
     assert nre.Change.between(old, new).touched.tolist() == [4, 5, 1]
+
+
+def test_spans_cut_at_whole_steps_and_need_a_known_unit():
+    events = nre.from_events(range(10), range(10), [float(f"2000.{k}") for k in range(10)])
+    assert events.snapshots(span=0.1).ends.tolist() == list(range(1, 11))
+    for span in "52w", "1.2.3d", np.timedelta64(1, "M"):
+        with pytest.raises(nre.InputError, match="`span`"):
+            events.snapshots(span=span)
 
 
 def test_too_many_snapshots_are_refused_at_once():
@@ -216,7 +235,7 @@ def test_edge_banks_memories():
     wanted = {"everything": "1011", "window": "0011", "interval": "0001", "threshold": "1000"}
     for memory, bits in wanted.items():
         assert evaluate.edge_bank(past, pairs, memory=memory).tolist() == list(map(int, bits))
-    assert evaluate.edge_bank(past, pairs, ordered=False).all()
+    assert evaluate.edge_bank(dataclasses.replace(past, directed=False), pairs).all()
 
 
 @pytest.mark.parametrize("negatives", ["random", "historical", "inductive"])

@@ -12,7 +12,7 @@ from jaxnre.cli.running import key_of, prepare
 from jaxnre.cli.settings import Chosen, add_method_options
 from jaxnre.cli.streams import add_stream_options, cut_settings, read_stream
 from jaxnre.evaluate import edge_bank, future_links, snapshot_classification
-from jaxnre.evaluate.forecasts import Negatives
+from jaxnre.evaluate.forecasts import Negatives, usual_batch_size
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods import METHODS
 
@@ -59,9 +59,11 @@ def _run(options: argparse.Namespace) -> None:
             print(f"snapshot {step}: Micro-F1 {100 * value:.2f}")
         print(f"({scores.protocol})")
         return
+    if not cutting:  # the same batches for both
+        tested = round(given.get("test_ratio", 0.15) * stream.num_events)
+        given["batch_size"] = usual_batch_size(method, tested)
     print(f"{options.method}: {future_links(key, method, stream, **given)}")
-    baseline = functools.partial(edge_bank, ordered=stream.directed)
-    print(f"EdgeBank: {future_links(key, baseline, stream, **given)}")
+    print(f"EdgeBank: {future_links(key, edge_bank, stream, **given)}")
 
 
 def _bound(method: Any, **arguments: Any) -> Any:

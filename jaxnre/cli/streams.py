@@ -33,7 +33,10 @@ def add_stream_options(parser: argparse.ArgumentParser, *, cuts: bool) -> None:
 
 
 def _span(text: str) -> Any:
-    return text if text[-1:].isalpha() else float(text)
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def cut_settings(options: argparse.Namespace) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from jax import Array
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size, StaticFraction
+from jaxnre.evaluate.inputs import row_pairs
 from jaxnre.evaluate.links import Similarity, area_of, factors, precision_of
 from jaxnre.evaluate.scores import Scores, seed_of
 from jaxnre.evaluate.splits import host_rng
@@ -24,7 +25,7 @@ Negatives = Literal["random", "historical", "inductive"]
 Scorer = Callable[[np.ndarray], Any]
 
 _WINDOW = 0.15
-_USUAL_FITS = 10
+_BATCH, _USUAL_FITS = 200, 10
 _AT_A_TIME = 2**14
 
 
@@ -65,19 +66,21 @@ def edge_bank(
     pairs: np.ndarray,
     *,
     memory: Literal["everything", "window", "interval", "threshold"] = "everything",
-    ordered: bool = True,
 ) -> np.ndarray:
     """The baseline that scores 1 for a pair that it remembers (Poursafaei et al., 2022).
 
     Args:
-        past: The events so far.
+        past: The events so far. If they are directed, (u, v) differs from (v, u).
         pairs: Rows, a pair a line.
         memory: All events; the last 15%; those within the mean time between a pair's repeats; or
             the pairs with at least the mean number of events.
-        ordered: Whether (u, v) differs from (v, u).
     """
     Signature(edge_bank).bind(**locals())
-    past = past[np.asarray(past.contacts)]
+    past, pairs, ordered = (
+        past[np.asarray(past.contacts)],
+        row_pairs(pairs, past.ids),
+        past.directed,
+    )
     codes, times = pair_codes(past.pairs, ordered), past.times
     if memory == "window" and len(codes):
         codes = codes[times >= times[int((1 - _WINDOW) * (len(times) - 1))]]
@@ -114,13 +117,7 @@ def link_scores(
     "fitted" is what the method trained: its decoder, minus a squared distance, or a product.
     """
     Signature(link_scores).bind(**locals())
-    pairs = np.asarray(pairs)
-    if (
-        pairs.shape[1:] != (2,)
-        or pairs.dtype.kind not in "iu"
-        or np.any(pairs // len(embedding.ids))
-    ):
-        raise InputError("`pairs` must be two rows a line. For ids, use `ids.rows`.")
+    pairs = row_pairs(pairs, embedding.ids)
     left, right = link_matrices(embedding.check(), similarity, directed)
     parts = np.array_split(pairs, len(pairs) // _AT_A_TIME + 1)
     return np.hstack([np.einsum("ij,ij->i", left[x[:, 0]], right[x[:, 1]]) for x in parts])
@@ -134,7 +131,7 @@ def future_links(
     test_ratio: StaticFraction = 0.15,
     negatives: Negatives = "random",
     num_negatives: Size = 1,
-    batch_size: Size = 200,
+    batch_size: Size | None = None,
     similarity: Similarity = "fitted",
 ) -> Scores:
     """Score the last events batch by batch, each from earlier ones only (Yu et al., 2023).
@@ -143,16 +140,17 @@ def future_links(
     No batch parts the events of one time.
 
     Args:
-        key: Decides the negatives, which are the same for every method.
+        key: Decides the negatives, which are the same for every method at one batch size.
         method: One for `track`; or a function of `(past, pairs)`, such as `edge_bank`.
-        stream: Snapshots, of which those after the cut are the batches. Or events: then a method
-            for `track` sees snapshots of a tenth of the test events each.
+        stream: Events; or snapshots, of which those that begin after the cut are the batches, and
+            at least the last.
         test_ratio: The share of the events to test on.
         negatives: The same source with any of the stream's targets; a pair that was linked before
             the batch and is not in it; or such a pair that was first linked after the cut. Random
             pairs make up for too few.
         num_negatives: For each event.
-        batch_size: For events and a function of `(past, pairs)`.
+        batch_size: For events. By default 200, or a tenth of the test events for a method that is
+            fitted or updated on each batch. Compare methods at one size.
         similarity: See `link_scores`.
     """
     Signature(future_links).bind(**locals())
@@ -163,7 +161,7 @@ def future_links(
         events = events_of(stream)
     start = share_end(events, 1 - test_ratio)
     tested = events.num_events - start
-    size = batch_size if direct else -(-tested // _USUAL_FITS)
+    size = batch_size or usual_batch_size(method, tested)
     ends = np.unique(
         events.whole_times(np.append(start + np.arange(0, tested, size), start + tested))
     )
@@ -184,7 +182,7 @@ def future_links(
         )
     runs, draw = [], _Negatives(rng, events, negatives, int(ends[first]))
     for (begin, end), scorer in zip(itertools.pairwise(ends[first:]), scorers, strict=False):
-        positives = events[begin:end].pairs[np.asarray(events[begin:end].contacts)]
+        positives = events[begin:end].links
         if len(positives):
             others = draw(begin, end, np.repeat(positives, num_negatives, axis=0))
             runs.append(_metrics(scorer(np.vstack([positives, others])), len(positives)))
@@ -195,6 +193,11 @@ def future_links(
         f"the last {events.num_events - ends[first]:,} events in {len(runs):,} batches, each "
         f"against {num_negatives} {negatives} from {seed_of(key)}",
     )
+
+
+def usual_batch_size(method: Method, num_tested: int) -> int:
+    """See `future_links`."""
+    return _BATCH if data_name(method) == "pairs" else max(-(-num_tested // _USUAL_FITS), 1)
 
 
 class _Negatives:

@@ -62,3 +62,11 @@ def usable(embedding: Embedding, leaks: Any, message: str) -> Array:
     if is_concrete(leaks) and np.any(leaks):
         raise InputError(f"{message} To score it regardless, pass its `vectors`.")
     return jnp.asarray((embedding.status == 0) & ~leaks)
+
+
+def row_pairs(pairs: Any, ids: Ids) -> np.ndarray:
+    """Two rows a line, which must exist."""
+    pairs = np.asarray(pairs)
+    if pairs.shape[1:] != (2,) or pairs.dtype.kind not in "iu" or np.any(pairs // len(ids)):
+        raise InputError("`pairs` must be two rows a line. For ids, use `ids.rows`.")
+    return np.asarray(pairs)

@@ -35,7 +35,7 @@ def ctdne_links(key: Array, method: Method, events: Events, *, num_splits: Size 
     past = events[:end]
     data = {"events": past, "snapshots": past.snapshots()}.get(data_name(method)) or past.to_graph()
     vectors = np.asarray(as_embedding(method(key, data), events.ids).vectors)
-    positives, whole = events[end:].pairs, events.to_graph("presence")
+    positives, whole = events[end:].links, events.to_graph("presence")
     negatives = absent_pairs(rng, whole, events.pairs, len(positives))
     pairs = np.vstack([positives, np.resize(negatives, positives.shape)])
     runs, operators = [], get_args(EdgeOperator)
@@ -69,7 +69,7 @@ def _targets(key: Array, method: Method, snapshots: Snapshots, start: int) -> It
         raise InputError(f"`start` must be from 1 to {len(snapshots) - 1}, got {start}.")
     for step, found in enumerate(track(key, method, snapshots[:-1], start=start - 1), start):
         known = np.isin(np.arange(events.num_nodes), events[: ends[step - 1]].pairs)
-        pairs = events[ends[step - 1] : ends[step]].pairs
+        pairs = events[ends[step - 1] : ends[step]].links
         pairs = pairs[np.unique(pair_codes(pairs, events.directed), return_index=True)[1]]
         yield found, pairs[pairs[:, 0] != pairs[:, 1]], known
 
@@ -172,7 +172,7 @@ def inject_anomalies(
         ratio: Of false edges to the real ones of the second half.
     """
     Signature(inject_anomalies).bind(**locals())
-    rng, clusters, pairs = host_rng(key), np.asarray(clusters), events.pairs
+    rng, clusters, pairs = host_rng(key), np.asarray(clusters), events.links
     if clusters.shape != (events.num_nodes,):
         raise InputError(f"Give a cluster for each of the {events.num_nodes:,} nodes.")
     codes, firsts = np.unique(pair_codes(pairs, False), return_index=True)

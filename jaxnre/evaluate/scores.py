@@ -44,12 +44,12 @@ class Scores:
         return self.values[..., self.names.index(name), :]
 
     def mean(self, name: str) -> Array:
-        """A metric's mean over the runs."""
-        return self.runs(name).mean(axis=-1)
+        """A metric's mean over the runs in which it could be measured."""
+        return jnp.nanmean(self.runs(name), axis=-1)
 
     def std(self, name: str) -> Array:
-        """A metric's standard deviation over the runs."""
-        return self.runs(name).std(axis=-1)
+        """A metric's standard deviation over those."""
+        return jnp.nanstd(self.runs(name), axis=-1)
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -73,6 +73,7 @@ class Scores:
             return f"Scores({', '.join(self.names)})"
 
         def percent(name: str, runs: np.ndarray) -> str:
+            runs = runs if np.isnan(runs).all() else runs[~np.isnan(runs)]
             spread = f" +- {100 * runs.std():.2f}" * (len(runs) > 1)
             return f"{title(name)} {100 * runs.mean():.2f}{spread}"
 

@@ -60,6 +60,7 @@ def track(
 
 
 def _updated(key: Array, method: Any, settings: Any, snapshots: Snapshots) -> Iterator[Embedding]:
+    settings = {name: value for name, value in settings.items() if name != "progress"}
     yield (state := method.init(key, snapshots[0], **settings))
     for step in range(1, len(snapshots)):
         yield (state := method.update(key, state, snapshots.change(step)))
@@ -76,7 +77,9 @@ def _refitted(
         if last is not None:
             found = _aligned(found, last)
         yield found
-        last = found.vectors * (graph.total_degrees > 0)[:, None]
+        last = jnp.where(
+            graph.total_degrees[:, None] > 0, found.vectors, 0 if last is None else last
+        )
 
 
 def events_of(snapshots: Snapshots) -> Any:

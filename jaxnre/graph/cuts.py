@@ -31,8 +31,9 @@ def ends_of(
     if span is not None:
         times = events.times[start:]
         width = duration(span, events.times)
-        # The factor keeps a time that is a whole number of spans from rounding down.
-        steps = np.floor(as_numbers(times - times[:1]) / width * (1 + 1e-15))
+        # A time that is a whole number of spans must not round down.
+        slack = 4 * np.spacing(np.abs(times).max(initial=0)) if times.dtype.kind == "f" else 0
+        steps = np.floor((as_numbers(times - times[:1]) + slack) / width * (1 + 1e-15))
         later = np.searchsorted(steps, np.arange(_limited(steps.max(initial=-1) + 1)), "right")
         return np.append([start][:start], start + later).astype(np.int64)
     if count is not None:
@@ -61,11 +62,11 @@ def cut(events: Events, ends: np.ndarray, memory: int | None, weigh: Weighing | 
     weights, n = events.weights, events.num_nodes
     if memory is not None:
         memory = _WHOLE.clean("memory", memory)
-        if events.removals and weigh is None:
+        if events.removals:
             raise InputError("These events remove edges themselves. Leave `memory` out.")
-    usable = weights is not None and (events.removals or np.all(weights >= 0))
-    rule = weigh or ("sum" if usable else "presence")
-    amounts = np.asarray(weights) if rule == "sum" and weights is not None else None
+    rule, amounts = weigh or ("presence" if weights is None else "magnitude"), weights
+    if weights is not None and not events.removals and rule != "sum":
+        amounts = np.abs(weights) if rule == "magnitude" else None
     i, j = np.asarray(events.sources), np.asarray(events.targets)
     steps = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
     columns = [i, j, steps, np.ones(len(i), np.int64) if amounts is None else amounts]

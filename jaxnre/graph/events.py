@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from jaxnre.graph.graph import Graph
     from jaxnre.graph.snapshots import Snapshots
 
-Weighing = Literal["sum", "count", "presence"]
+Weighing = Literal["sum", "magnitude", "count", "presence"]
 
 _LEAST_CAPACITY = 2**8
 _BY_EVENT = "sources", "targets", "ranks", "elapsed", "time_bits", "weights", "kinds"
@@ -89,6 +89,11 @@ class Events:
         """Which events are neither padding nor a removal."""
         return (self.sources >= 0) & (self.weights > 0 if self.removals else True)
 
+    @property
+    def links(self) -> np.ndarray:
+        """The `pairs` of the `contacts`."""
+        return np.asarray(self.pairs[np.asarray(self.contacts)])
+
     def gaps(self, later: Array, earlier: Array) -> Array:
         """The time between the events with these numbers, to float32's precision of the gap."""
         elapsed = jnp.asarray(self.elapsed)
@@ -97,8 +102,13 @@ class Events:
 
     def __getitem__(self, chosen: Any) -> "Events":
         is_mask = np.shape(chosen) == (self.num_events,) and np.asarray(chosen).dtype == bool
-        if not is_mask and not (isinstance(chosen, slice) and (chosen.step or 1) > 0):
-            raise InputError("Events stay in order of time. Pick some by a slice or by a mask.")
+        bounds = (chosen.start, chosen.stop, chosen.step) if isinstance(chosen, slice) else ("",)
+        numbered = all(x is None or hasattr(x, "__index__") for x in bounds)
+        if not is_mask and not (numbered and (chosen.step or 1) > 0):
+            raise InputError(
+                "Events stay in order of time. Pick some by a slice of their numbers, by a mask, or "
+                "with `before` and `since`."
+            )
         return self._mapped(lambda column: np.asarray(column)[chosen])
 
     __iter__ = None
@@ -142,8 +152,9 @@ class Events:
             memory: For how many snapshots an event counts: with 1 they are disjoint. By default
                 for ever.
             weigh: An edge has the "sum" of its events' weights, and is absent unless that is above
-                0; their "count"; or 1 for their "presence". By default the sum, if there are
-                weights and they are not signed ratings, and otherwise the presence.
+                0; the sum of their "magnitude"; their "count"; or 1 for their "presence". By
+                default the magnitude if there are weights, else the presence. A removal counts
+                against each.
         """
         from jaxnre.graph.cuts import cut, ends_of
 
@@ -223,8 +234,9 @@ def from_events(
                 "frame, use `read_events`."
             )
         sources, targets, times = zip(*lines, strict=True)
-    lengths = {len(x) for x in (sources, targets, times, weights, kinds) if x is not None}
-    if times is None or len(lengths) > 1 or lengths == {0}:
+    given = (x for x in (sources, targets, times, weights, kinds) if x is not None)
+    lengths = {len(x) if hasattr(x, "__len__") else 0 for x in given}
+    if times is None or len(lengths) > 1 or lengths == {0} or np.ndim(times) > 1:
         raise InputError("Give a source, a target and a time for each of one or more events.")
     seen, ends = number_ends(sources, targets)
     if ids is not None:
@@ -274,7 +286,7 @@ def from_timed_rows(
         bool(directed),
         times.dtype.str,
         names,
-        weights is not None and _removes(pair_codes(ends, directed), weights),
+        weights is not None and _removes(pair_codes(ends, directed), times, weights),
     )
 
 
@@ -291,9 +303,9 @@ def _checked(weights: Any) -> np.ndarray:
     return values.astype(np.float32)
 
 
-def _removes(codes: np.ndarray, weights: np.ndarray) -> bool:
+def _removes(codes: np.ndarray, times: np.ndarray, weights: np.ndarray) -> bool:
     if np.any(np.abs(weights) != 1):
         return False
-    order = np.argsort(codes, kind="stable")
+    order = np.lexsort((-weights, times, codes))
     codes, running = codes[order], np.append(0, np.cumsum(weights[order], dtype=np.int64))
     return bool(np.all(running[1:] >= running[np.searchsorted(codes, codes)]))

@@ -10,12 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxnre.base.bits import hashed
 from jaxnre.base.errors import InputError
 from jaxnre.base.tracing import is_concrete, pytree, static, sum_by, take
 from jaxnre.graph.batches import require_graphs
 from jaxnre.graph.events import Events, Weighing
 from jaxnre.graph.features import Features, SparseFeatures
-from jaxnre.graph.graph import Graph
+from jaxnre.graph.graph import Graph, segment_ids
 from jaxnre.graph.ids import Ids
 from jaxnre.graph.node_types import NodeTypes
 from jaxnre.graph.spells import Spells
@@ -29,13 +30,15 @@ class Change:
         graph: The new snapshot.
         ends: The sources, in order, and the targets of the arcs that changed. Padding is -1.
         amounts: What each of those gained or lost.
-        earlier_counts: How many arcs left each node before, by which a skipped change is noticed.
+        earlier_counts: How many arcs left each node before.
+        checksums: Of the graph before and after, by which a skipped change is noticed.
     """
 
     graph: Graph
     ends: Array
     amounts: Array
     earlier_counts: Array
+    checksums: Array
 
     @property
     def touched(self) -> Array:
@@ -46,7 +49,8 @@ class Change:
     def from_nothing(cls, graph: Graph) -> "Change":
         """The change that brings a whole graph."""
         ends = jnp.where(graph.live, jnp.stack([graph.sources, graph.targets]), -1)
-        return cls(graph, ends, graph.weights, jnp.zeros(graph.num_nodes, jnp.int32))
+        sums = jnp.stack([jnp.uint32(0), _hashes(*ends, graph.weights).sum(dtype=jnp.uint32)])
+        return cls(graph, ends, graph.weights, jnp.zeros(graph.num_nodes, jnp.int32), sums)
 
     @classmethod
     def between(cls, old: Graph, new: Graph) -> "Change":
@@ -118,12 +122,15 @@ class Snapshots:
         change = _change(*self._parts(), step)
         return dataclasses.replace(change, graph=dataclasses.replace(change.graph, ids=self.ids))
 
-    def recent(self, count: int) -> Graph:
-        """The last `count` snapshots as one graph, with empty ones before the first.
+    def recent(self, count: int, end: Any = None) -> Graph:
+        """The last `count` snapshots, or those before a traced `end`, as one graph.
+
+        Empty ones come before the first, except that a lone snapshot is repeated.
 
         Node i of the k-th has the row `k * (num_nodes + 1) + i`. The rows between hold padding.
         """
-        return _side_by_side(self.arcs, np.int32(self.count), count)
+        end, lowest = np.int32(self.count) if end is None else end, np.int32(-(self.count > 1))
+        return _side_by_side(self.arcs, end, lowest, count)
 
     def require(self, part: str, user: str) -> Any:
         """As `Graph.require`."""
@@ -138,7 +145,7 @@ class Snapshots:
 
     def _checked(self, step: Any) -> Any:
         if not is_concrete(step):
-            return step.astype(jnp.int32)
+            return (jnp.clip(step, -self.count, self.count - 1) % self.count).astype(jnp.int32)
         if np.ndim(step) or np.asarray(step).dtype.kind not in "iu":
             raise InputError(f"A snapshot is picked by its number, got {step!r}.")
         if not -self.count <= step < self.count:
@@ -171,7 +178,14 @@ def _change(arcs: Spells, features: Any, types: Any, step: Array) -> Change:
     values = take(arcs.values, spells)
     added = (values != 0).astype(jnp.int32) - (values != amounts).astype(jnp.int32)
     counts = jnp.diff(graph.offsets) - sum_by(sources, added, graph.num_nodes)
-    return Change(graph, ends, amounts, counts)
+    hashes = _hashes(segment_ids(arcs.rows.starts, len(arcs.values)), arcs.rows.places, arcs.values)
+    sums = [jnp.sum(hashes * arcs.live(x), dtype=jnp.uint32) for x in (step - 1, step)]
+    return Change(graph, ends, amounts, counts, jnp.stack(sums))
+
+
+def _hashes(sources: Array, targets: Array, weights: Array) -> Array:
+    bits = jax.lax.bitcast_convert_type(weights, jnp.uint32)
+    return hashed(jax.random.key(0), sources, targets, bits) * (weights != 0)
 
 
 @jax.jit
@@ -182,9 +196,11 @@ def _touched(change: Change) -> Array:
 
 
 @functools.partial(jax.jit, static_argnames="count")
-def _side_by_side(arcs: Spells, end: Array, count: int) -> Graph:
+def _side_by_side(arcs: Spells, end: Array, lowest: Array, count: int) -> Graph:
     places = jnp.arange(count, dtype=jnp.int32)
-    graphs = jax.lax.map(functools.partial(_graph, arcs, None, None), end - count + places)
+    graphs = jax.lax.map(
+        functools.partial(_graph, arcs, None, None), jnp.maximum(end - count + places, lowest)
+    )
     size, shifts = graphs.offsets.shape[1], places[:, None] * arcs.capacity
     offsets = jnp.append(graphs.offsets + shifts, jnp.int32(count * arcs.capacity))
     live = jnp.arange(arcs.capacity) < graphs.offsets[:, -1:]

@@ -9,7 +9,8 @@ import numpy as np
 from jaxnre.base.errors import InputError
 
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_LARGEST_UNIX = 1e11
+_UNIX_SECONDS = 1e8, 1e11
+_COMPARABLE = {"M"}, {"m"}, {"i"}, {"f"}, {"i", "f"}
 
 
 def exact_times(given: Any) -> np.ndarray:
@@ -19,6 +20,8 @@ def exact_times(given: Any) -> np.ndarray:
         times = np.array([_date(x) for x in times.flat]).reshape(times.shape)
     if times.dtype.kind not in "iufMm" or not np.isfinite(times).all():
         raise InputError("Times must be finite numbers or dates. Convert or fill in the others.")
+    if times.dtype.kind == "u" and times.max(initial=0) >= 2**63:
+        raise InputError("Times must be below 2^63. Subtract the earliest.")
     if times.dtype.kind in "Mm":
         unit = "ns" if np.datetime_data(times.dtype)[0] == "ns" else "us"
         return times.astype(f"{times.dtype.kind}8[{unit}]")
@@ -46,7 +49,7 @@ def moment(value: Any, times: np.ndarray) -> Any:
         if isinstance(value, str) and times.dtype.kind == "M":
             value = datetime.datetime.fromisoformat(value)
         found = exact_times(value)
-        if found.ndim == 0 and (found.dtype.kind in "Mm") == (times.dtype.kind in "Mm"):
+        if found.ndim == 0 and {found.dtype.kind, times.dtype.kind} in _COMPARABLE:
             return found
     except ValueError:
         pass
@@ -57,12 +60,18 @@ def moment(value: Any, times: np.ndarray) -> Any:
 def duration(span: Any, times: np.ndarray) -> float:
     """A number, a `timedelta` or text such as "7d", in the unit of `as_numbers`."""
     seconds = None
-    if isinstance(span, str) and (parts := re.fullmatch(r"([\d.]+) *(s|min|h|d|w)", span)):
+    if isinstance(span, str) and (parts := re.fullmatch(r"(\d+\.?\d*) *(s|min|h|d|w)", span)):
         seconds = float(parts[1]) * _SECONDS[parts[2]]
-    elif isinstance(span, datetime.timedelta | np.timedelta64):
-        seconds = float(np.timedelta64(span) / np.timedelta64(1, "s"))
-    if seconds and times.dtype.kind in "if" and np.abs(times).max() > _LARGEST_UNIX:
-        raise InputError("These times are too large for seconds. Give `span` in their own unit.")
+    elif isinstance(span, datetime.timedelta):
+        seconds = span.total_seconds()
+    elif isinstance(span, np.timedelta64):  # months and years have no fixed length
+        fixed = np.datetime_data(span.dtype)[0] not in ("M", "Y", "generic")
+        seconds = float(span / np.timedelta64(1, "s")) if fixed else 0
+    if seconds and times.dtype.kind in "if" and not _UNIX_SECONDS[0] < times[-1] < _UNIX_SECONDS[1]:
+        raise InputError(
+            f"Times such as {times[-1]} are no Unix seconds, so their unit is unknown. Give `span` "
+            "as a number in that unit."
+        )
     value = span if seconds is None else seconds
     if not isinstance(value, int | float | np.number) or not 0 < value < np.inf:
         raise InputError(

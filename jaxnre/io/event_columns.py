@@ -1,20 +1,22 @@
 """Which columns of a timed edge list hold what."""
 
+import re
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from jaxnre.base.errors import InputError
-from jaxnre.io.header import end_columns, look_like_times, named_weight
+from jaxnre.io.header import end_columns, look_like_times, named_weight, plain
 from jaxnre.io.records import Records
 from jaxnre.io.times import ISO_DATE
 
-TIME = r"time(stamp)?s?|date(time)?|t|ts|when|created(at)?|\w+(time|timestamp|date)|(sent|posted)at"
-_COARSE_TIME = "year|month|week|day|step|snapshot|period"
+_TIME = r"(unix|event)?(time(stamp)?s?|date(time)?|ts)(utc|[mun]?s|sec(ond)?s)?|when|created(at)?"
+_PERHAPS_TIME = r"t|year|month|week|day|step|snapshot|period|.*(^|_)(time(stamp)?|date|at)"
 _KIND = r"(edge|event|relation|interaction)?(type|kind)|relation|predicate|action|behaviou?r"
 _RATING = "rating|sign|amount"
-USUAL = f"{TIME}|{_COARSE_TIME}|source|target|src|dst|from|to|weight|(user|item)(id)?|u|v|i|j"
+USUAL = f"{_TIME}|{_PERHAPS_TIME}|source|target|src|dst|from|to|weight|(user|item)(id)?|u|v|i|j"
 
+_FEW = 20  # rows, among which ids can all differ by chance
 _NAME_THEM = "Name them as `source`, `target` and `time`, by their numbers from 1"
 
 
@@ -35,9 +37,10 @@ def event_columns(records: Records, chosen: dict[str, Any]) -> Columns:
     if len(set(given.values())) < len(given):
         raise InputError(f"One column of {table.name} was named twice. Name another.")
     if table.cells.width < 3:
+        remedy = "reset its index" if records.values else "set `delimiter`"
         raise InputError(
-            f"{table.name} has no column of times, in {table.layout}. Add one, or set `delimiter`. "
-            "For a graph without times, use `read_graph`."
+            f"{table.name} has no column of times. Add one, or {remedy}. For a graph without "
+            "times, use `read_graph`."
         )
     roles = (_by_name if names else _by_order)(records, given, chosen["weight"])
     return Columns(**dict.fromkeys(Columns._fields) | roles)  # type: ignore[arg-type]
@@ -54,7 +57,15 @@ def _by_name(records: Records, roles: dict[str, Any], weight: Any) -> dict[str, 
         return next((k for k in map(others.find, patterns) if k is not None), None)
 
     if "time" not in roles:
-        roles["time"] = find(TIME, _COARSE_TIME)
+        roles["time"] = find(_TIME)
+    if roles["time"] is None:
+        cells, words = records.table.cells.head(100), list(map(_words, names))
+        likely = [k for k in spare() if cells[:, k].str.contains(ISO_DATE).any()] or [
+            k
+            for k in spare()
+            if re.fullmatch(_PERHAPS_TIME, words[k]) and not (words[k] == "t" and "s" in words)
+        ]
+        roles["time"] = likely[0] if len(likely) == 1 else None
     if roles["time"] is None:
         raise InputError(f"{owner} has the columns {', '.join(names)}. Name one as `time`.")
     if "kind" not in roles:
@@ -65,6 +76,8 @@ def _by_name(records: Records, roles: dict[str, Any], weight: Any) -> dict[str, 
         rest = spare()
         ends = end_columns(owner, [names[k] for k in rest])
         roles["source"], roles["target"] = (rest[k] for k in ends)
+        if rest[2:] and ends == [0, 1] and not re.match("source|src|from", plain(names[rest[0]])):
+            _refuse_row_numbers(records, rest[0])
     if "weight" not in roles and weight is not False:
         rest = spare()
         named = named_weight(owner, [names[k] for k in rest], None)
@@ -72,6 +85,20 @@ def _by_name(records: Records, roles: dict[str, Any], weight: Any) -> dict[str, 
         if weight and roles["weight"] is None:
             raise InputError(f"{owner} has the columns {', '.join(names)}. Name one as `weight`.")
     return roles
+
+
+def _words(name: str) -> str:
+    """`sentAt` and `Sent at` as `sent_at`."""
+    return re.sub(r"\W+|(?<=[a-z])(?=[A-Z])", "_", name).lower()
+
+
+def _refuse_row_numbers(records: Records, column: int) -> None:
+    cells = records.table.cells[:, column]
+    if len(cells) > _FEW and cells.n_unique() == len(cells):
+        raise InputError(
+            f"In {records.table.name}, {shown(records, column)} could number the events or name "
+            "their sources. Name the two ends as `source` and `target`."
+        )
 
 
 def _by_order(records: Records, roles: dict[str, Any], weight: Any) -> dict[str, Any]:
@@ -87,6 +114,8 @@ def _by_order(records: Records, roles: dict[str, Any], weight: Any) -> dict[str,
     roles |= {x: spare.pop(0) for x in ("source", "target") if x not in roles and spare}
     if not roles.keys() >= {"source", "target"}:
         raise InputError(f"{owner} has too few columns. {_NAME_THEM}.")
+    if spare and guessed:
+        _refuse_row_numbers(records, roles["source"])
     if not spare or "weight" in roles or weight is False:
         return roles
     if spare[1:]:
@@ -113,15 +142,14 @@ def _time_column(owner: str, cells: pl.DataFrame, spare: list[int], num_ends: in
     if len(among := [k for k in dated if k in later]) == 1:
         return among[0]
     first, last = cells[:, spare[0]], cells[:, later[-1]]
-    if dated == spare[:1] and _overlap(last, cells[:, spare[1]]) > 0.2:
+    in_order = _numbers(first).is_sorted() and not _numbers(last).is_sorted()
+    if dated == spare[:1] and (in_order or _overlap(last, cells[:, spare[1]]) > 0.2):
         return spare[0]
-    numbers = _numbers(last)
-    rivals = (
-        any(cells[:, k].n_unique() > last.n_unique() for k in later) and not numbers.is_sorted()
+    rivals = not _numbers(last).is_sorted() and any(
+        x.n_unique() > (1 if _numbers(x).is_sorted() else last.n_unique()) for x in cells[:, later]
     )
-    leads = num_ends == 2 and _numbers(first).is_sorted() and not numbers.is_sorted()
-    leads = leads and _overlap(last, cells[:, spare[1]]) > 0.5 > 2 * _overlap(first, last)
-    if among or rivals or leads:
+    leads = num_ends == 2 and in_order and _overlap(last, cells[:, spare[1]]) > 0.5
+    if dated or rivals or (leads and _overlap(first, last) < 0.25):
         raise InputError(f"Several columns of {owner} could hold the times. {_NAME_THEM}.")
     return later[-1]
 

@@ -54,9 +54,10 @@ def read_events(
     from jaxnre.io.event_columns import USUAL, event_columns, shown
     from jaxnre.io.header import name_two_kinds, plain
     from jaxnre.io.records import as_records, read_source
-    from jaxnre.io.times import read_times
+    from jaxnre.io.times import read_times, with_clock_times
 
     records = as_records(read_source(path, encoding, member), USUAL, header, delimiter, comments, 3)
+    records = with_clock_times(records)
     chosen = {"source": source, "target": target, "time": time, "weight": weight, "kind": kind}
     table, columns = records.table, event_columns(records, chosen)
     used = {role: shown(records, k) for role, k in columns._asdict().items() if k is not None}
@@ -80,7 +81,9 @@ def read_events(
         kinds = records.filled(columns.kind, "the kind")
     events = from_timed_rows(ends, read_times(records, columns.time), weights, kinds, ids, directed)
     if events.weights is not None and events.weights.min() < 0:
-        signs = "-1 removes an edge" if events.removals else "signed, so snapshots ignore them"
+        signs = (
+            "-1 removes an edge" if events.removals else "signed, so snapshots add their magnitudes"
+        )
         notes.append(f"weights: {signs}")
     if bipartite or two_kinds:
         on_right = np.isin(np.arange(events.num_nodes), events.targets)

@@ -1,5 +1,6 @@
 """A column of times."""
 
+import itertools
 from datetime import datetime
 from typing import Any
 
@@ -10,8 +11,27 @@ from jaxnre.graph.times import exact_times
 from jaxnre.io.records import Records
 
 ISO_DATE = r"^\d{4}-\d\d-\d\d"
-_PACKED_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
+_PACKED_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d([0-5]\d){2})?$"
 _REMEDY = "write dates like 2024-01-31 13:05"
+
+
+def with_clock_times(records: Records) -> Records:
+    """The records with a column of dates and the times of day that follow it as one."""
+    cells, names = records.table.cells, list(records.names)
+    for k, (date, clock) in enumerate(itertools.pairwise(cells.head(100))):
+        if _all_like(date, f"{ISO_DATE}$") and _all_like(clock, r"^\d\d:\d\d"):
+            cells = cells.with_columns(pl.col(date.name) + "T" + pl.col(clock.name)).drop(
+                clock.name
+            )
+            values = records.values and records.values | {names[k]: cells[date.name].to_numpy()}
+            return Records(
+                records.table._replace(cells=cells), names[: k + 1] + names[k + 2 :], values
+            )
+    return records
+
+
+def _all_like(cells: pl.Series, pattern: str) -> bool:
+    return bool(cells.str.contains(pattern).all(ignore_nulls=False))
 
 
 def read_times(records: Records, column: int) -> np.ndarray:
@@ -21,7 +41,7 @@ def read_times(records: Records, column: int) -> np.ndarray:
     if records.values and (own := records.values[records.names[column]]).dtype.kind in "Mmf":
         return exact_times(own)
     if cells.str.contains(_PACKED_DATE).all():
-        cells = cells.str.replace(r"(....)(..)", "$1-$2-")
+        cells = cells.str.replace(r"(....)(..)(..)", "$1-$2-${3}T").str.strip_chars_end("T")
     if not (whole := cells.cast(pl.Int64, strict=False)).has_nulls():
         return whole.to_numpy()
     if cells.str.contains(ISO_DATE).any():

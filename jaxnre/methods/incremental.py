@@ -22,7 +22,7 @@ from jaxnre.training import Progress
 P = ParamSpec("P")
 Step = Callable[Concatenate[Array, Embedding | None, Change, P], Embedding]
 
-_BY_NODE = {"arc_counts": 0, "links/left": 0, "links/right": 0}
+_BY_NODE = {"links/left": 0, "links/right": 0}
 
 
 class Incremental(Protocol[P]):
@@ -64,7 +64,7 @@ def incremental(
         def advance(key: Array, state: Any, change: Change, settings: Any) -> Embedding:
             number = np.int32(0) if state is None else state.parameters["num_snapshots"]
             result = step(jax.random.fold_in(key, number), state, change, **settings)  # type: ignore[call-arg]
-            earlier = None if state is None else (state.status, state.parameters["arc_counts"])
+            earlier = None if state is None else (state.status, state.parameters["checksum"])
             status, kept = _accounts(result.status, result.vectors, change, number, earlier)
             return dataclasses.replace(result, status=status, parameters=result.parameters | kept)
 
@@ -137,23 +137,21 @@ def _accounts(
 ) -> tuple[Array, dict[str, Array]]:
     status = unless_finite(unless_finite(status, vectors), change.graph.weights, signed=False)
     if earlier is not None:
-        in_order = Status.OUT_OF_ORDER.unless(jnp.all(earlier[1] == change.earlier_counts))
+        in_order = Status.OUT_OF_ORDER.unless(earlier[1] == change.checksums[0])
         status = functools.reduce(jnp.maximum, (status, earlier[0], in_order))
-    return status, {"num_snapshots": number + 1, "arc_counts": jnp.diff(change.graph.offsets)}
+    return status, {"num_snapshots": number + 1, "checksum": change.checksums[1]}
 
 
 def _grown(state: Embedding, old: Ids, new: Ids, axes: Mapping[str, int]) -> Embedding:
-    """The state on more ids, in any order."""
-    if lost := [node for node in old if node not in new][:1]:
+    """The state on more ids."""
+    if new[: len(old)] != old.tolist():
         raise InputError(
-            f"The state has the id {lost[0]!r} and the change lacks it. Start from a graph on all "
-            "of the state's ids, such as the last change's `graph`."
+            f"The change's ids, {new!r}, must begin with all of the state's, {old!r}, in order. "
+            "Start it from a graph on those, such as the last change's `graph`."
         )
-    rows = old.find(new)
 
     def moved(array: Any, axis: int = 0) -> Any:
-        spare = [(0, int(k == axis)) for k in range(array.ndim)]
-        return jnp.take(jnp.pad(array, spare), np.where(rows < 0, len(old), rows), axis)
+        return jnp.pad(array, [(0, (len(new) - len(old)) * (k == axis)) for k in range(array.ndim)])
 
     parameters = dict(state.parameters)
     for name in parameters:

@@ -12,7 +12,6 @@ from jax import Array
 
 from jaxnre import nn, training
 from jaxnre.base.bits import Stream, below, quick_key
-from jaxnre.base.errors import InputError
 from jaxnre.base.settings import NotNegative, Positive, Size
 from jaxnre.base.tracing import ceil_div, pytree, static
 from jaxnre.graph import Embedding, Graph, Snapshots
@@ -25,7 +24,7 @@ from jaxnre.methods.autoencoders.fitting import (
     starting_logit,
 )
 from jaxnre.methods.decorator import method
-from jaxnre.methods.fitted import flattened, link_factors, nested
+from jaxnre.methods.fitted import flattened, link_factors, nested, on_fitted_ids
 from jaxnre.nn.autoencoder import Affine
 from jaxnre.sampling.pools import Pool
 from jaxnre.training import Folder, Progress
@@ -56,13 +55,13 @@ def dyngraph2vec(
     """Predict each node's next row of neighbours from its last few (Goyal et al., 2020).
 
     The vectors are the codes of the last snapshots, and the decoder scores the next one's links.
-    `infer` applies it to later snapshots on the same ids. Differs from the paper: there is one
+    `infer` applies it to later snapshots of the same nodes. Differs from the paper: there is one
     hidden layer a side, the last is dense in all variants and ends in a sigmoid, and there is no
     L1 penalty.
 
     Args:
         key: Decides the starting weights and the batches.
-        snapshots: Two or more. A node's row has the arcs that leave it.
+        snapshots: A node's row has the arcs that leave it. A lone snapshot predicts itself.
         dim: The width of the code.
         variant: Dense layers; LSTMs; or a dense layer for each snapshot, LSTMs and a dense decoder.
         lookback: How many rows predict the next. Those before the first snapshot are empty.
@@ -76,12 +75,10 @@ def dyngraph2vec(
         progress: Called with the epochs done and the epochs in all, in place of the bar.
         checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
-    if len(snapshots) < 2:
-        raise InputError("dyngraph2vec learns from one snapshot to the next. Cut two or more.")
     n, model = snapshots.num_nodes, Forecaster(snapshots.num_nodes, hidden_dim, dim, variant)
     inputs = 4 if variant == "rnn" else lookback
     require_layers(n, (inputs + 1) * n, hidden_dim, dim, batch_size)
-    recent = snapshots.recent(min(history, len(snapshots) - 1) + lookback)
+    recent = snapshots.recent(min(history, max(len(snapshots) - 1, 1)) + lookback)
     task, start = _started(key, recent, emphasis, weight_decay, model, lookback)
     size = min(batch_size, n)
     fit = training.fit_model(
@@ -103,8 +100,7 @@ def dyngraph2vec(
 
 def apply_dyngraph2vec(snapshots: Snapshots, fitted: Embedding) -> Embedding:
     """The codes of other snapshots' last rows."""
-    if snapshots.ids != fitted.ids:
-        raise InputError("dyngraph2vec knows a fixed list of ids. Give these snapshots the same.")
+    snapshots = on_fitted_ids(snapshots, fitted)
     given, layers = fitted.settings, nested(fitted)["layers"]
     model = Forecaster(snapshots.num_nodes, given["hidden_dim"], fitted.dim, given["variant"])
     codes, links = _outputs(snapshots.recent(given["lookback"]), layers, model)

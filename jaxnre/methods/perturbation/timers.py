@@ -74,9 +74,11 @@ def timers(
     graph = _undirected(change.graph) if change.graph.directed else change.graph
     problem, old = spectra.strongest(graph, 0.0), Spectrum.kept_in(state)
 
+    capacity = max(graph.capacity, len(state.parameters["restart/targets"]) if state else 0)
+
     def restarted(number: Any) -> tuple[Spectrum, _Restart, Array]:
         found = spectra.solved(key, problem, dim)
-        return found, _anchored(graph, found, number), _loss(graph, None, found)
+        return found, _padded(_anchored(graph, found, number), capacity), _loss(graph, None, found)
 
     if state is None or old is None:
         found, restart, loss = restarted(jnp.int32(0))
@@ -91,6 +93,8 @@ def timers(
         kept = _moved(
             _Restart(*(state.parameters[f"restart/{x}"] for x in _Restart._fields)), change
         )
+
+        kept = _padded(kept, capacity)
 
         def tested(kept: _Restart, *tighteners: Any) -> Any:
             """No restart as soon as some bound shows that the loss is small enough."""
@@ -109,6 +113,13 @@ def timers(
     parameters = found.parameters() | {"loss": loss, "bound": _bound(graph, restart)}
     parameters |= {f"restart/{name}": x for name, x in restart._asdict().items()}
     return Embedding(vectors, graph.ids, context, found.status, parameters=parameters)
+
+
+def _padded(restart: _Restart, capacity: int) -> _Restart:
+    if not (spare := capacity - len(restart.targets)):
+        return restart
+    targets, weights = (jnp.pad(x, (0, spare)) for x in (restart.targets, restart.weights))
+    return restart._replace(targets=targets, weights=weights)
 
 
 _undirected = jax.jit(as_undirected)
