@@ -9,6 +9,7 @@ from jaxnre import datasets
 from jaxnre.base.errors import InputError
 from jaxnre.cli.running import key_of, prepare
 from jaxnre.cli.settings import Chosen, add_method_options
+from jaxnre.cli.streams import TIMED
 from jaxnre.cli.terminal import scoring
 from jaxnre.evaluate import node_classification
 from jaxnre.graph import block_model
@@ -32,6 +33,8 @@ def _run(options: argparse.Namespace) -> None:
         raise InputError(f"{options.method} learns from labels. Score it with `jaxnre evaluate`.")
     if METHODS[options.method].takes == "cascades":
         raise InputError(f"{options.method} learns from cascades. Give `jaxnre embed` a log.")
+    if METHODS[options.method].takes in TIMED:
+        raise InputError(f"{options.method} learns from timed edges. Try `jaxnre forecast`.")
     if options.dataset:
         graph, labels = datasets.load(options.dataset)
     else:

@@ -77,9 +77,8 @@ def _refitted(
         if last is not None:
             found = _aligned(found, last)
         yield found
-        last = jnp.where(
-            graph.total_degrees[:, None] > 0, found.vectors, 0 if last is None else last
-        )
+        last = 0 * found.vectors if last is None else last
+        last = jnp.where(graph.total_degrees[:, None] > 0, found.vectors, last)
 
 
 def events_of(snapshots: Snapshots) -> Any:

@@ -106,8 +106,8 @@ class Events:
         numbered = all(x is None or hasattr(x, "__index__") for x in bounds)
         if not is_mask and not (numbered and (chosen.step or 1) > 0):
             raise InputError(
-                "Events stay in order of time. Pick some by a slice of their numbers, by a mask, or "
-                "with `before` and `since`."
+                "Events stay in order of time. Pick some by a slice of their numbers, by a mask, "
+                "or with `before` and `since`."
             )
         return self._mapped(lambda column: np.asarray(column)[chosen])
 
