@@ -49,6 +49,7 @@ def forecasts() -> None:
         **{f"`{x.__name__}`": x for x in (nre.dhpe, nre.timers, nre.dyhne)},
         "`dane`": nre.dane,
         **{f"`{x.__name__}`": x for x in (nre.dne, nre.dynnode2vec, nre.ctdne, nre.htne)},
+        "`dne`, refitted": _by_graph(nre.dne),
         "`htne`, attention": partial(nre.htne, attention=True),
         "`dynamic_triad`": nre.dynamic_triad,
         "`dynamic_triad`, last snapshot only": partial(nre.dynamic_triad, history=1),

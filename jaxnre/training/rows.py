@@ -19,11 +19,14 @@ from jaxnre.training.tables import HOOKS, Folder, Progress
 from jaxnre.training.updates import Optimizer, Table, is_elementwise
 
 _MIN_ROUNDS, _MAX_ROUND_STEPS = 16, 256
-_LOAD = 2.0  # the curvature of a squared distance
+_CURVATURE = 2.0  # of a squared distance
 
 
 class RowTask(Protocol):
-    """A pytree that draws batches, and scores the rows that they touch."""
+    """A pytree that draws batches, and scores the rows that they touch.
+
+    If an example pulls on a row harder than one squared distance does, give it a `curvature`.
+    """
 
     @property
     def batch_size(self) -> int: ...
@@ -63,7 +66,7 @@ class RowTrainer(ModelTrainer):
             table, shared, moments, (rows, vectors, batch) = carry
             loss, slopes = jax.value_and_grad(task.loss, (0, 1))(vectors, shared, batch)
             decay, by_row = 1 - done[step], slopes[0].reshape(len(rows), -1)
-            load = _LOAD * (self.optimizer is optax.sgd)
+            load = getattr(task, "curvature", _CURVATURE) * (self.optimizer is optax.sgd)
             table = table.updated(self.optimizer, self.learning_rate, decay, (rows, by_row, load))
             moves, moments = optax.adam(self.shared_rate * decay).update(slopes[1], moments)
             shared, following = optax.apply_updates(shared, moves), fetched(table.vectors, step + 1)

@@ -21,6 +21,7 @@ from jaxnre.training import Folder, Progress
 
 _NUM_SHARED = 32
 _LENGTH = 1.0
+_FASTEST = 16  # the log of a decay
 
 
 @method(staged=True)
@@ -81,7 +82,11 @@ def htne(
 
 @jax.jit
 def _parted(table: Array, line: Timeline) -> tuple[Array, Array]:
-    return table[:, :-1] * line.active[:, None], jnp.exp(table[:, -1])
+    return table[:, :-1] * line.active[:, None], _decays(table)
+
+
+def _decays(rows: Array) -> Array:
+    return jnp.exp(jnp.minimum(rows[:, -1], _FASTEST))
 
 
 def intensities(
@@ -126,6 +131,11 @@ class Hawkes:
         firsts = line.since(line.sources, line.ranks)
         return Hawkes(events, line, firsts, noise, num_negatives, *sizes)
 
+    @property
+    def curvature(self) -> float:
+        """A partner is drawn to the node and to its history."""
+        return 2.0 * (2 if self.attention else 1 + self.history)
+
     def draw(self, stream: Stream, done: Array) -> tuple[Array, Any]:
         """Each example's node, its partner and its history, then the shared negatives."""
         line, (word, second) = self.line, stream.words(jnp.arange(self.batch_size))
@@ -145,7 +155,7 @@ class Hawkes:
         """Negative sampling's, on the log-intensity."""
         (ages, real), others = batch, vectors[-_NUM_SHARED:, :-1]
         own = vectors[:-_NUM_SHARED].reshape(self.history + 2, self.batch_size, -1)
-        fading, own = jnp.exp(-jnp.exp(own[0, :, -1]) * ages), own[..., :-1]
+        fading, own = jnp.exp(-_decays(own[0]) * ages), own[..., :-1]
         centre, mass, constant = intensities(own[0], own[2:], fading, real, self.attention)
         true = jnp.sum(own[1] * (2 * centre - mass[:, None] * own[1]), axis=1) - constant
         false = 2 * centre @ others.T - mass[:, None] * jnp.sum(others**2, 1) - constant[:, None]
