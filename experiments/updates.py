@@ -5,13 +5,17 @@ from functools import partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 import jaxnre as nre
 from experiments.report import KEY, header, row
 from experiments.throughput import timed
+from jaxnre.base.bits import Stream
+from jaxnre.sampling.temporal import PackedWalks, mean_length
 
 _NODES, _STEPS = 100_000, 20
+_ROUNDS, _ROUND_TOKENS = 30, 2**19
 
 
 def stream(kind: str) -> nre.Events:
@@ -51,18 +55,33 @@ def updates() -> None:
 
 
 def temporal_walks() -> None:
-    """Million steps a second for 200,000 walks of up to 80 nodes, tables included, warm."""
-    header("Data", "Nodes per walk", "Temporal", "Static", "Share")
-    sets = {
-        x: nre.datasets.load_events(x).events for x in ("fb_forum", "ia_contact", "dblp_temporal")
-    }
+    """Million steps a second in walks of up to 80 nodes, warm."""
+    header(
+        "Data", "Nodes per walk", "In training: temporal", "static", "`temporal_walks`", "`walks`"
+    )
+    names, size = ("fb_forum", "ia_contact", "dblp_temporal"), 200_000
+    sets = {name: nre.datasets.load_events(name).events for name in names}
     for name, events in (sets | {"blocks": stream("blocks")}).items():
-        starts, rates = np.arange(200_000) % events.num_nodes, []
+        graph, starts = events.to_graph(), np.arange(size) % events.num_nodes
+        walks = nre.sampling.temporal_sampler(events, num_walks=size)
+        samplers = PackedWalks(walks, size), nre.sampling.walk_sampler(graph)
+        rates = [int(_rounds(x)) / timed(partial(_rounds, x))[1] for x in samplers]
         for run in (
-            partial(nre.sampling.walks, KEY, events.to_graph(), starts),
-            partial(nre.sampling.temporal_walks, KEY, events, len(starts)),
+            partial(nre.sampling.temporal_walks, KEY, events, size),
+            partial(nre.sampling.walks, KEY, graph, starts),
         ):
-            steps = int(np.sum(np.asarray(run())[:, 1:] >= 0))
-            rates.append(steps / timed(run)[1] / 1e6)
-        cells = f"{rates[1]:.0f}", f"{rates[0]:.0f}", f"{rates[1] / rates[0]:.2f}"
-        row(name, f"{1 + steps / len(starts):.1f}", *cells)
+            rates.append(int(np.sum(np.asarray(run())[:, 1:] >= 0)) / timed(run)[1])
+        length = float(mean_length(KEY, walks))
+        row(name, f"{length:.1f}", *(f"{rate / 1e6:.0f}" for rate in rates))
+
+
+@jax.jit
+def _rounds(sampler: Any) -> jax.Array:
+    """The steps in some rounds of the size that training asks for."""
+
+    def steps(turn: jax.Array) -> jax.Array:
+        size = _ROUND_TOKENS // sampler.length
+        walks = sampler.sample(Stream.of(KEY), turn, turn * size + jnp.arange(size))
+        return jnp.sum(walks[:, 1:] >= 0)
+
+    return jax.lax.map(steps, jnp.arange(_ROUNDS)).sum()

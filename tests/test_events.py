@@ -14,6 +14,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import jaxnre as nre
 from jaxnre import evaluate
+from jaxnre.base.bits import Stream
+from jaxnre.sampling.temporal import PackedWalks
 from jaxnre.sampling.timeline import Timeline
 from tests.graphs import KEY, assert_law, dense
 
@@ -227,6 +229,21 @@ def test_times_rise_along_every_walk_and_short_ones_are_drawn_again():
     assert np.all(walks[:, :4] >= 0)
     plain, inside = Timeline.of(events), jax.jit(Timeline.of)(events)
     jax.tree.map(np.testing.assert_array_equal, plain, inside)
+
+
+def test_packed_walks_have_the_law_of_padded_ones_and_pair_only_their_own_nodes():
+    chain = nre.from_events([0, 1, 2], [1, 2, 3], [1, 2, 3], directed=True)
+    packed = PackedWalks(nre.sampling.temporal_sampler(chain, num_walks=1), 16)
+    lines = jax.jit(PackedWalks.sample)(packed, Stream.of(KEY), 0, np.arange(16))
+    assert_law(-2 - lines[lines < 0], [1, 1, 1, 0])
+    objective = dataclasses.replace(nre.training.skip_gram(window=5), packed=True)
+    batches = jax.jit(type(objective).batches, static_argnums=4)
+    slots = batches(objective, Stream.of(KEY), lines, np.ones(4), 2).slots
+    nodes, firsts = (np.reshape(x, (-1, 6)) for x in (slots.inputs, slots.first))
+    assert np.sum(nodes >= 0) == lines.size
+    together = (np.diff(firsts) == 0) & (nodes[:, :-1] >= 0) & (nodes[:, 1:] >= 0)
+    assert np.all(np.diff(nodes)[together] == 1)
+    assert together.mean() > 0.5
 
 
 def test_edge_banks_memories():

@@ -26,7 +26,8 @@ from jaxnre.sampling.timeline import Timeline, time_shares
 TimeBias = Literal["uniform", "linear", "exponential"]
 
 MAX_TRIES = 100
-_WALKS_PER_LANE = 64
+_WALKS_PER_LANE = 8
+_PACKED_LENGTH = 512
 
 
 @pytree
@@ -66,30 +67,36 @@ class TemporalWalks:
 
         def advance(state: Any) -> Any:
             walk, place, arc, tries, walks, word, second, turn = state
-            target, low, later = (take(self.onward, 3 * arc + k) for k in range(3))
-            ended = (place > 0) & ((later == 0) | (place == length - 1))
+            node, ended, arc = self.moved(place, arc, word, second)
             short = ended & (place + 1 < self.min_length)
             failed, again = short & (tries >= MAX_TRIES), short & (tries < MAX_TRIES)
-            node = jnp.where(place > 0, target, take(self.line.sources, arc))
             slot = jnp.where(walk < count, walk * length + place * ~failed, -1)
-            following = jnp.where(place > 0, self._step(low, later, word, second), arc)
             return (
                 walk + size * (ended & ~again),
                 (place + 1) * ~ended,
-                jnp.where(ended, self._start(word, second), following),
+                arc,
                 jnp.where(ended, tries * again + 1, tries),
                 set_at(walks, slot, jnp.where(failed, -1, node)),
                 *stream.words(lanes, turn),
                 turn + 1,
             )
 
-        first, empty = self._start(*stream.words(lanes, 0)), jnp.full(count * length, -1, "int32")
+        first, empty = self.first(*stream.words(lanes, 0)), jnp.full(count * length, -1, "int32")
         todo = jnp.where(self.line.num_arcs > 0, lanes, count)
         start = todo, 0 * lanes, first, 0 * lanes + 1, empty, *stream.words(lanes, 1), jnp.int32(2)
         walks = lax.while_loop(lambda s: s[0].min() < count, advance, start)[4].reshape(count, -1)
         return walks if self.min_length == 2 else jnp.where(walks[:, :1] < 0, -1, walks)
 
-    def _start(self, word: Array, second: Array) -> Array:
+    def moved(self, place: Array, arc: Array, word: Array, second: Array) -> tuple[Array, ...]:
+        """The node at each walker's place, whether it is the last, and the next arc or start."""
+        target, low, later = (take(self.onward, 3 * arc + k) for k in range(3))
+        ended = (place > 0) & ((later == 0) | (place == self.length - 1))
+        node = jnp.where(place > 0, target, take(self.line.sources, arc))
+        following = jnp.where(place > 0, self._step(low, later, word, second), arc)
+        return node, ended, jnp.where(ended, self.first(word, second), following)
+
+    def first(self, word: Array, second: Array) -> Array:
+        """The first arc of a walk."""
         if self.starts is not None:
             return self.starts.draw(word, second)
         return below(word, self.line.num_arcs, second).astype(jnp.int32)
@@ -102,6 +109,41 @@ class TemporalWalks:
         if self.step_bias == "linear":  # the lesser of two distinct numbers from 0 to `count`
             place = jnp.minimum(place, below(second, count + 1))
         return low + place.astype(jnp.int32)
+
+
+@pytree
+class PackedWalks:
+    """The same walks end to end, for an objective that is `packed`. Each line cuts its last short.
+
+    Nothing is padded, so this is several times as quick. It keeps walks of any length.
+    """
+
+    walks: TemporalWalks
+    num_sequences: int = static()
+    length: int = static(default=_PACKED_LENGTH)
+
+    @property
+    def num_nodes(self) -> int:
+        """Of the stream."""
+        return self.walks.num_nodes
+
+    @property
+    def mean_degree(self) -> Array:
+        """Arcs per node that has any."""
+        return self.walks.mean_degree
+
+    def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
+        """A line for each index."""
+        walks = self.walks
+
+        def advance(state: Any, turn: Array) -> tuple[Any, Array]:
+            place, arc, word, second = state
+            node, ended, arc = walks.moved(place, arc, word, second)
+            following = (place + 1) * ~ended, arc, *stream.words(indices, turn + 2)
+            return following, jnp.where(place > 0, node, -2 - node)
+
+        start = 0 * indices, walks.first(*stream.words(indices, 0)), *stream.words(indices, 1)
+        return lax.scan(advance, start, jnp.arange(self.length))[1].T
 
 
 @checked

@@ -23,7 +23,16 @@ from jaxnre.base.bits import Stream, below
 from jaxnre.base.errors import InputError
 from jaxnre.base.mesh import read_rows, split
 from jaxnre.base.settings import Length, Mixture, Positive, Size
-from jaxnre.base.tracing import add_at, ceil_div, pytree, running_sum, safe_power, static, take
+from jaxnre.base.tracing import (
+    add_at,
+    ceil_div,
+    pytree,
+    running_sum,
+    safe_power,
+    set_at,
+    static,
+    take,
+)
 from jaxnre.graph.compiled import checked
 from jaxnre.graph.graph import segment_ids
 
@@ -80,6 +89,7 @@ class Objective:
         part_weights: If given, sequence i belongs to part `i % len(part_weights)`. The parts take
             steps in turn, each at the rate times its weight and with negatives of its own.
         noise_power: Negatives follow this power of the counts.
+        packed: Whether a line is filled with several sequences, each with `-2 - row` for its first.
     """
 
     num_negatives: Any
@@ -90,6 +100,7 @@ class Objective:
     aligned: bool = static(default=False)
     part_weights: Any = None
     noise_power: float = static(default=0.75)
+    packed: bool = static(default=False)
 
     @property
     def num_parts(self) -> int:
@@ -108,6 +119,8 @@ class Objective:
 
     def tokens(self, sequences: Array) -> tuple[Array, Array]:
         """The input and the output rows, one sequence a line."""
+        if self.packed:
+            return (jnp.where(sequences < -1, -2 - sequences, sequences),) * 2
         if self.paired:
             outputs = sequences[:, 1:]
             return jnp.broadcast_to(sequences[:, :1], outputs.shape), outputs
@@ -138,8 +151,12 @@ class Objective:
         room = lengths = jnp.sum(outputs >= 0, axis=1, dtype=jnp.int32)
         if self.aligned:
             room, phase = block * (lengths > 1).astype(jnp.int32), jnp.int32(0)
-        starts = jnp.pad(running_sum(room), (1, 0))
-        owners = segment_ids(starts, inputs.size)
+        if self.packed:
+            owners, starts = _unpacked(sequences.ravel())
+            lengths = jnp.diff(starts)
+        else:
+            starts = jnp.pad(running_sum(room), (1, 0))
+            owners = segment_ids(starts, inputs.size)
         num_used = ceil_div(starts[-1] + phase, width)
 
         # Each block of a batch reads its own stretch of the tokens, far from the others.
@@ -152,7 +169,7 @@ class Objective:
         bounds = take(starts, owner), take(starts, owner) + take(lengths, owner)
         filled &= position < bounds[1]
         first, end = (filled * jnp.clip(bound - block_start, 0, block) for bound in bounds)
-        token = owner * inputs.shape[1] + position - take(starts, owner)
+        token = position if self.packed else owner * inputs.shape[1] + position - bounds[0]
         inputs, outputs = (jnp.where(filled, take(x.ravel(), token), -1) for x in (inputs, outputs))
         positives = _row_sums(self.weights, slot, first, end)
         reach = _row_sums(self.weights.T, slot, first, end) if self.aligned else None
@@ -248,6 +265,14 @@ class Objective:
         negatives = self.num_negatives * float(self.weights.sum() / self.block_size) * slots.noise
         reach = slots.positives if slots.reach is None else slots.reach
         return reach * (1 + self.num_negatives), slots.positives + negatives
+
+
+def _unpacked(tokens: Array) -> tuple[Array, Array]:
+    """Each token's sequence, and where each sequence starts. Empty lines come last."""
+    owners = running_sum((tokens < -1).astype(jnp.int32)) - 1
+    ends = jnp.full(len(tokens) + 1, jnp.sum(tokens != -1), jnp.int32)
+    places = jnp.arange(len(tokens), dtype=jnp.int32)
+    return jnp.maximum(owners, 0), set_at(ends, jnp.where(tokens < -1, owners, -1), places)
 
 
 def _recentred(shared: Array) -> Array:

@@ -12,7 +12,7 @@ from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Change, Embedding, Graph, SparseFeatures, components
 from jaxnre.linalg import Dense, Sparse, dot
 from jaxnre.linalg.subspace import square_svd
-from jaxnre.methods.incremental import incremental
+from jaxnre.methods.incremental import either, incremental
 from jaxnre.methods.perturbation import spectra
 from jaxnre.methods.perturbation.spectra import Problem, Spectrum, Updater
 from jaxnre.proximity.laplacians import laplacian, lowest_members
@@ -20,7 +20,7 @@ from jaxnre.proximity.laplacians import laplacian, lowest_members
 _ROUNDING = 1e-5  # past the rank of the features, the cosines' eigenvalues are 0
 
 
-@incremental(by_node=spectra.BY_NODE, undirected=True, needs=("features",))
+@incremental(by_node=spectra.BY_NODE | {"probe": 0}, undirected=True, needs=("features",))
 def dane(
     key: Array,
     state: Embedding | None,
@@ -44,19 +44,26 @@ def dane(
         tolerance: The mean residual that "subspace" allows. Traced.
         progress: Called with the snapshots done and those in all, in place of the bar.
     """
-    edges, features = (
-        spectra.followed(
-            key, problem, Spectrum.kept_in(state, name), change, dim, updater, tolerance
-        )
-        for name, problem in zip(("edges/", "features/"), _problems(change.graph), strict=True)
+    by_edges, by_features, probe = _problems(change.graph)
+
+    def followed(problem: Problem, name: str) -> Spectrum:
+        old = Spectrum.kept_in(state, name)
+        return spectra.followed(key, problem, old, change, dim, updater, tolerance)
+
+    edges = followed(by_edges, "edges/")
+    features = either(
+        state is not None and jnp.array_equal(probe, state.parameters["probe"]),
+        lambda: Spectrum.kept_in(state, "features/"),
+        lambda: followed(by_features, "features/"),
     )
     vectors, status = _consensus(edges, features, state, dim)
-    parameters = edges.parameters("edges/") | features.parameters("features/")
+    parameters = edges.parameters("edges/") | features.parameters("features/") | {"probe": probe}
     return Embedding(vectors, change.graph.ids, status=status, parameters=parameters)
 
 
 @jax.jit
-def _problems(graph: Graph) -> tuple[Problem, Problem]:
+def _problems(graph: Graph) -> tuple[Problem, Problem, Array]:
+    """The two problems, and a product that stays the same unless the features change."""
     degrees, given = graph.total_degrees, graph.require("features", "dane")
     penalty = laplacian(proximity.adjacency(graph, symmetric=True), degrees)
     if isinstance(given, SparseFeatures):
@@ -69,11 +76,13 @@ def _problems(graph: Graph) -> tuple[Problem, Problem]:
         rows, entries, filled = Dense(given), given, given.any(axis=1)  # type: ignore[assignment]
     lift = Dense((filled & jnp.any(entries < 0)).astype(jnp.float32)[:, None])
     likeness = proximity.cosine(rows) + lift @ lift.T
-    totals = proximity.row_sums(likeness)
+    waves = jnp.cos(jnp.arange(graph.num_nodes, dtype=jnp.float32)[:, None] * jnp.arange(2))
+    totals, probe = (likeness @ waves).T
     roots = lowest_members(jnp.zeros(graph.num_nodes, jnp.int32), totals > 0, 1)
     return (
         spectra.smoothest(penalty, 2.0, degrees, components(graph)),
         spectra.smoothest(laplacian(likeness, totals), 1.0, totals, roots),
+        probe,
     )
 
 

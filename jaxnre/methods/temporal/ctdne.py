@@ -1,5 +1,6 @@
 """CTDNE."""
 
+import dataclasses
 from typing import Any
 
 import jax
@@ -9,11 +10,11 @@ from jax import Array
 from jaxnre import sampling, training
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Length, Positive, Size
-from jaxnre.base.tracing import is_concrete, safe_power
+from jaxnre.base.tracing import ceil_div, is_concrete, safe_power
 from jaxnre.graph import Embedding, Events
 from jaxnre.methods.decorator import method
 from jaxnre.methods.temporal.dynnode2vec import of_known_nodes
-from jaxnre.sampling.temporal import TemporalWalks, TimeBias, mean_length
+from jaxnre.sampling.temporal import PackedWalks, TemporalWalks, TimeBias, mean_length
 from jaxnre.training import Folder, Progress
 from jaxnre.training.tables import default_rate
 
@@ -68,13 +69,18 @@ def ctdne(
         step_bias=step_bias,
         time_scale=time_scale,
     )
-    budget, rate, active = _plan(walks, mean_length(key, walks), visits)
+    corpus: Any = walks
+    if min_length == 2:
+        corpus = PackedWalks(walks, ceil_div(visits * events.num_nodes, PackedWalks.length))
+    filled = corpus.length if min_length == 2 else mean_length(key, walks)
+    budget, rate, active = _plan(walks, filled, visits)
+    objective = training.skip_gram(window=window, num_negatives=num_negatives)
     if is_concrete(budget) and not budget and active.any():
         raise InputError(f"Hardly any walk in time has {min_length} nodes. Lower `min_length`.")
     fit = training.fit_tables(
         key,
-        walks,
-        training.skip_gram(window=window, num_negatives=num_negatives),
+        corpus,
+        dataclasses.replace(objective, packed=min_length == 2),
         dim=dim,
         learning_rate=rate if learning_rate is None else learning_rate,
         budget=budget,
@@ -87,5 +93,5 @@ def ctdne(
 @jax.jit
 def _plan(walks: TemporalWalks, length: Array, visits: int) -> tuple[Any, ...]:
     active = walks.line.active
-    budget = jnp.sum(active, dtype=jnp.float32) * visits * safe_power(length, -1)
+    budget = jnp.sum(active, dtype=jnp.float32) * visits * safe_power(length * jnp.float32(1), -1)
     return budget, default_rate(visits, walks.mean_degree), active
