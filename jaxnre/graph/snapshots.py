@@ -49,7 +49,9 @@ class Change:
     def from_nothing(cls, graph: Graph) -> "Change":
         """The change that brings a whole graph."""
         ends = jnp.where(graph.live, jnp.stack([graph.sources, graph.targets]), -1)
-        sums = jnp.stack([jnp.uint32(0), _hashes(*ends, graph.weights).sum(dtype=jnp.uint32)])
+        sums = jnp.stack(
+            [jnp.uint32(0), _hashes(ends[0], ends[1], graph.weights).sum(dtype=jnp.uint32)]
+        )
         return cls(graph, ends, graph.weights, jnp.zeros(graph.num_nodes, jnp.int32), sums)
 
     @classmethod
