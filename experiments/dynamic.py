@@ -55,7 +55,10 @@ def forecasts() -> None:
         "`dynamic_triad`, last snapshot only": partial(nre.dynamic_triad, history=1),
         "`dyngem`": nre.dyngem,
         "`dyngem`, refitted": _by_graph(nre.dyngem),
-        **{f"`dyngraph2vec`, {x}": partial(_fitted_once, x) for x in ("ae", "rnn", "aernn")},
+        **{
+            f"`dyngraph2vec`, {x}": partial(nre.dyngraph2vec, variant=x)
+            for x in ("ae", "rnn", "aernn")
+        },
         "`netwalk`": nre.netwalk,
     }
     header("Method", *names)
@@ -65,8 +68,7 @@ def forecasts() -> None:
             if method is nre.dane:  # a node's features are its row in the first half of the stream
                 events = steps.events.with_features(steps[14].to_scipy())
                 steps = events.snapshots(num_snapshots=30)
-            fits = method() if title.startswith("`dyngraph") else method
-            cells.append(" / ".join(f"{100 * x:.1f}" for x in _both_negatives(fits, steps)))
+            cells.append(" / ".join(f"{100 * x:.1f}" for x in _both_negatives(method, steps)))
         row(title, *cells)
         jax.clear_caches()
 
@@ -74,7 +76,7 @@ def forecasts() -> None:
 def _both_negatives(method: Any, steps: nre.Snapshots) -> list[float]:
     """The fits are made once, and replayed."""
     if method is not evaluate.edge_bank:
-        fits = list(nre.track(KEY, method, steps[:-1], start=len(steps) - 5))
+        fits = list(nre.track(KEY, method, steps[:-1], start=len(steps) - 5, refit=False))
 
         def method(past: nre.Events, pairs: np.ndarray) -> np.ndarray:
             step = steps.ends.tolist().index(past.num_events) - (len(steps) - 5)
@@ -85,18 +87,6 @@ def _both_negatives(method: Any, steps: nre.Snapshots) -> list[float]:
         float(evaluate.future_links(KEY, method, steps, negatives=x).ap)
         for x in ("random", "historical")
     ]
-
-
-def _fitted_once(variant: str, **settings: Any) -> Callable[..., nre.Embedding]:
-    """dyngraph2vec, fitted on the first snapshots that it is given and applied to later ones."""
-    fits = []
-
-    def method(key: jax.Array, snapshots: nre.Snapshots) -> nre.Embedding:
-        if not fits:
-            fits.append(nre.dyngraph2vec(key, snapshots, variant=variant, **settings))
-        return nre.infer(snapshots, fits[0])
-
-    return method
 
 
 def _values(state: nre.Embedding) -> np.ndarray:
@@ -238,6 +228,12 @@ def anomaly_auc(mixed: Any, steps: nre.Snapshots, scorers: Any) -> float:
     return float(np.mean(runs))
 
 
+def spectral_clusters(events: nre.Events) -> Any:
+    """42 clusters of the whole graph."""
+    points = nre.laplacian_eigenmaps(KEY, events.to_graph(), dim=42).vectors
+    return evaluate.kmeans(KEY, nre.linalg.normalize(points), 42, num_starts=2)
+
+
 def netwalk() -> None:
     """AUC for false edges across 42 spectral clusters, in snapshots of 1,000 edges, 3 seeds."""
     header("Data", "False edges", "`netwalk`", "Published", "Low degrees")
@@ -247,10 +243,7 @@ def netwalk() -> None:
         "uci_messages": ("",) * 3,
     }.items():
         events = undirected(name)
-        points = nre.linalg.normalize(
-            nre.laplacian_eigenmaps(KEY, events.to_graph(), dim=42).vectors
-        )
-        clusters = evaluate.kmeans(KEY, points, 42, num_starts=2)
+        clusters = spectral_clusters(events)
         for ratio, theirs in zip((0.01, 0.05, 0.1), published, strict=True):
             runs: tuple[list[float], ...] = [], []
             for key in KEYS:
@@ -273,18 +266,26 @@ def all_pairs() -> None:
     """MAP / MRR under EvolveGCN's protocol, on disjoint snapshots."""
     sets = {"uci_messages": (190_080, 17), "bitcoin_alpha": (1_200_000, 28)}
     methods = {
-        "`dyngem`": (lambda: nre.dyngem, ".021 / .106", ".053 / .129"),
-        "`dyngem`, refitted": (lambda: _by_graph(nre.dyngem), "", ""),
-        "`dyngraph2vec`, ae": (partial(_fitted_once, "ae"), ".004 / .054", ".051 / .148"),
-        "`dyngraph2vec`, rnn": (partial(_fitted_once, "rnn"), "", ""),
-        "`dyngraph2vec`, aernn": (partial(_fitted_once, "aernn"), ".021 / .071", ".110 / .195"),
+        "`dyngem`": (nre.dyngem, ".021 / .106", ".053 / .129"),
+        "`dyngem`, refitted": (_by_graph(nre.dyngem), "", ""),
+        "`dyngraph2vec`, ae": (
+            partial(nre.dyngraph2vec, variant="ae"),
+            ".004 / .054",
+            ".051 / .148",
+        ),
+        "`dyngraph2vec`, rnn": (partial(nre.dyngraph2vec, variant="rnn"), "", ""),
+        "`dyngraph2vec`, aernn": (
+            partial(nre.dyngraph2vec, variant="aernn"),
+            ".021 / .071",
+            ".110 / .195",
+        ),
     }
     header("Method", *sets)
     for title, (method, *published) in methods.items():
         cells = []
         for (name, (span, tested)), theirs in zip(sets.items(), published, strict=True):
             steps = undirected(name).snapshots(span=span, memory=1)
-            found = evaluate.evolvegcn_links(KEY, method(), steps, start=len(steps) - tested)
+            found = evaluate.evolvegcn_links(KEY, method, steps, start=len(steps) - tested)
             own = f"{float(found.map):.3f} / {float(found.mrr):.3f}".replace("0.", ".")
             cells.append(own + f" ({theirs})" * bool(theirs))
         row(title, *cells)

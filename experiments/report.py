@@ -14,7 +14,7 @@ KEY = KEYS[0]
 TUNING = "blogcatalog", "citeseer", "email_eu_core", "wikipedia_pos", "dblp_authors"
 HELD_OUT = "cora", "wiki", "ppi", "github", "deezer_hu"
 # The families that have other data or another task than the classes of a plain or attributed graph.
-TIMED = "perturbation", "temporal", "evolving"
+TIMED = "perturbation", "temporal", "evolving", "sequences", "streams"
 OWN_DATA = "text", "topics", "relations", "typed", "cascades", "anomalies", *TIMED
 
 _LARGE_GAP = 1.5

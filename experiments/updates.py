@@ -1,7 +1,11 @@
-"""The speed of updates and of temporal walks. Run nothing else meanwhile."""
+"""The speed of updates, temporal walks and node memory. Run nothing else meanwhile."""
 
+import os
+import subprocess
+import tempfile
 import time
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -85,3 +89,26 @@ def _rounds(sampler: Any) -> jax.Array:
         return jnp.sum(walks[:, 1:] >= 0)
 
     return jax.lax.map(steps, jnp.arange(_ROUNDS)).sum()
+
+
+def events_per_second() -> None:
+    """Thousands of events a second in training, at width 128 in batches of 200, warm."""
+    rng, count = np.random.default_rng(0), 60_000
+    streams = {"uci_messages": nre.datasets.load_events("uci_messages").events}
+    for n in 2000, 200_000:
+        ends = rng.integers(n, size=(2, count))
+        streams[f"{n:,} random nodes"] = nre.from_events(
+            *ends, np.arange(count), ids=range(n), directed=True
+        )
+    header("Events", "`jodie`", "`TGNMemory`", "Ratio")
+    for name, events in streams.items():
+        ours = 5 * events.num_events / timed(partial(nre.jodie, KEY, events, num_epochs=5))[1]
+        with tempfile.NamedTemporaryFile(suffix=".npy") as file:
+            np.save(file.name, np.vstack([events.pairs.T, events.times - events.times[0]]))
+            command = [
+                os.environ["GEOMETRIC_PYTHON"],
+                Path(__file__).with_name("tgn.py"),
+                file.name,
+            ]
+            theirs = float(subprocess.check_output(command))
+        row(name, f"{ours / 1000:.0f}", f"{theirs / 1000:.1f}", f"{ours / theirs:.1f}")

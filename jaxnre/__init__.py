@@ -11,6 +11,7 @@ from jaxnre.base.errors import (
     UnknownIdError,
 )
 from jaxnre.base.mesh import gathered, sharded
+from jaxnre.evaluate.decoders import next_links
 from jaxnre.evaluate.tracking import track
 from jaxnre.graph import (
     CascadeGraphs,
@@ -114,6 +115,18 @@ from jaxnre.methods.perturbation.timers import timers
 from jaxnre.methods.relations.transnet import edge_label_scores, transnet
 from jaxnre.methods.roles.cl_walk import cl_walk
 from jaxnre.methods.roles.spae import spae
+from jaxnre.methods.sequences.addgraph import addgraph
+from jaxnre.methods.sequences.burstgraph import burstgraph
+from jaxnre.methods.sequences.dyhan import dyhan
+from jaxnre.methods.sequences.dyhatr import dyhatr
+from jaxnre.methods.sequences.dysat import dysat
+from jaxnre.methods.sequences.evolvegcn import evolvegcn
+from jaxnre.methods.sequences.stgcn import next_signals, stgcn
+from jaxnre.methods.streams.dgnn import dgnn
+from jaxnre.methods.streams.dyrep import dyrep
+from jaxnre.methods.streams.jodie import jodie, vectors_at
+from jaxnre.methods.streams.know_evolve import know_evolve
+from jaxnre.methods.streams.thige import thige
 from jaxnre.methods.temporal.ctdne import ctdne
 from jaxnre.methods.temporal.dne import dne
 from jaxnre.methods.temporal.dynamic_triad import dynamic_triad
@@ -159,6 +172,7 @@ __all__ = [
     "TableMismatch",
     "TooLargeError",
     "UnknownIdError",
+    "addgraph",
     "adjacency_pca",
     "adjacency_svd",
     "agc",
@@ -168,6 +182,7 @@ __all__ = [
     "arope",
     "asymmetric_projections",
     "block_model",
+    "burstgraph",
     "cane",
     "cdk",
     "cene",
@@ -181,13 +196,18 @@ __all__ = [
     "deepcas",
     "deepwalk",
     "degree_correction",
+    "dgnn",
     "dhpe",
     "dne",
+    "dyhan",
+    "dyhatr",
     "dyhne",
     "dynamic_triad",
     "dyngem",
     "dyngraph2vec",
     "dynnode2vec",
+    "dyrep",
+    "dysat",
     "edge_anomalies",
     "edge_label_scores",
     "embed",
@@ -197,6 +217,7 @@ __all__ = [
     "epirep",
     "estimate_seconds",
     "evaluate",
+    "evolvegcn",
     "extend",
     "fmge",
     "from_arcs",
@@ -227,8 +248,10 @@ __all__ = [
     "infer",
     "influence",
     "isomap",
+    "jodie",
     "join_labels",
     "karate_club",
+    "know_evolve",
     "labelled_edges",
     "lane",
     "laplacian_eigenmaps",
@@ -249,6 +272,8 @@ __all__ = [
     "netmf",
     "netwalk",
     "neu",
+    "next_links",
+    "next_signals",
     "nn",
     "node2vec",
     "observe_cascades",
@@ -279,13 +304,16 @@ __all__ = [
     "spread_scores",
     "spreading_rate",
     "star",
+    "stgcn",
     "tadw",
+    "thige",
     "timers",
     "top_words",
     "track",
     "training",
     "transnet",
     "tridnr",
+    "vectors_at",
     "vulnerability",
     "walklets",
 ]

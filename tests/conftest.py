@@ -30,6 +30,7 @@ SMALL_GRAPHS_ONLY = {
         "observed",
         "events",
         "dynamic",
+        "streams",
     )
 }
 

@@ -124,6 +124,9 @@ def test_every_method_runs_with_its_defaults(name):
         "cascades": "log.csv" + " --graph edges.csv --horizon 2" * (name == "deepcas"),
     }.get(entry.family, "timed.csv" if entry.takes in ("events", "snapshots") else "edges.csv")
     source += " --num-snapshots 2" * (entry.takes == "snapshots")
+    steps = "".join(f"{x},{','.join(map(str, range(14)))}\n" for x in ("042", "42", "Köln", "x"))
+    Path("steps.csv").write_text(f"id,{','.join('abcdefghijklmn')}\n{steps}", encoding="utf-8")
+    tables = "--features steps.csv" if name == "stgcn" else tables
     tables = "" if entry.family in ("relations", "cascades") else tables
     predictions = "--predictions found.csv" * (name in PREDICTIONS)
     assert embed(f"{source} -o out.emb --method {name} {tables} {predictions}") == 0

@@ -34,6 +34,9 @@ SMALL_BUDGET = {
     "num_rounds": 3,
     "hidden_dim": 16,
     "size_ratio": 1e-5,
+    "history": 3,
+    "num_samples": 500,
+    "lookback": 2,
 }
 IDS = [f"node {k}" for k in range(30)]
 ADJACENCY = random_adjacency(30, 6)
@@ -223,7 +226,7 @@ def test_it_runs_with_64_bit_types_switched_on(name):
 def test_weights_are_used(name):
     if name == "cdk":
         pytest.skip("it takes no graph")
-    said = "Weights are not used" in METHODS[name].function.__doc__
+    said = "Weights are not used" in " ".join(METHODS[name].function.__doc__.split())
     squared = nre.from_scipy(ADJACENCY**2, ids=IDS)
     same = np.allclose(gram(run(name, graph=squared).vectors), gram(run(name).vectors), atol=1e-5)
     assert same == said

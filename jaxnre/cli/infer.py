@@ -21,7 +21,7 @@ _ONLY_PREDICT = "transnet", "cdk", "deepcas"
 def configure(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
     parser.set_defaults(run=_run)
-    parser.add_argument("edges", type=Path, nargs="?", help="a graph, or a log of cascades")
+    parser.add_argument("edges", type=Path, nargs="?", help="a graph, timed edges or cascades")
     parser.add_argument("fitted", type=Path, help="the .npz that `jaxnre embed` made")
     add_outputs(parser, predictions=True, required=False)
     add_feature_options(parser)
@@ -47,6 +47,8 @@ def _run(options: argparse.Namespace) -> None:
     options.feature_width = len(fitted.parameters.get("scaling/scale", ()))
     if name == "transnet":
         options.directed = True  # each pair is scored as it is written
+    if "directed" in fitted.settings:
+        vars(options).setdefault("directed", fitted.settings["directed"])
     options.horizon = float(fitted.parameters.get("horizon", 0))
     data = (
         read(options.edges, options)

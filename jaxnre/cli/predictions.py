@@ -8,6 +8,8 @@ import numpy as np
 
 import jaxnre as nre
 from jaxnre.base.mesh import gathered
+from jaxnre.cli.streams import TIMED
+from jaxnre.evaluate.decoders import Decoder
 from jaxnre.graph import Embedding
 from jaxnre.methods import METHODS
 
@@ -36,6 +38,26 @@ def _edge_anomalies(fitted: Embedding, snapshots: Any) -> Columns:
         name: fitted.ids[rows] for name, rows in zip(("source", "target"), pairs.T, strict=True)
     }
     return ends | {"score": list(np.asarray(nre.edge_anomalies(fitted, pairs)))}
+
+
+def _next_links(fitted: Embedding, stream: Any) -> Columns:
+    """For each node that is a source, among the targets, if the two are apart."""
+    events, decoder = getattr(stream, "events", stream), Decoder.of(fitted, "fitted")
+    sources, targets = (fitted.ids.find(events.ids)[x] for x in (events.sources, events.targets))
+    rows, n = np.unique(np.append(sources, targets)), len(fitted.ids)
+    apart = events.types is not None and not np.isin(sources, targets).any()
+    rows, barred = np.unique(sources) if apart else rows, np.isin(np.arange(n), sources) & apart
+
+    def scores(part: slice) -> np.ndarray:
+        own = rows[part, None] == np.arange(n)
+        return np.where(own | barred, -np.inf, decoder.rows(rows[part], events.directed or apart))
+
+    return _ranked({"source": fitted.ids[rows]}, scores, "target", fitted.ids)
+
+
+def _next_signals(fitted: Embedding, graph: Any) -> Columns:
+    ahead = np.asarray(nre.next_signals(graph, fitted, _NUM_BEST)).T
+    return {"id": list(graph.ids)} | {f"step_{k}": list(x) for k, x in enumerate(ahead, 1)}
 
 
 def _topics(fitted: Embedding, _: Any) -> Columns:
@@ -91,7 +113,10 @@ PREDICTIONS: dict[str, Callable[[Embedding, Any], Columns]] = {
     **{name: _classes for name, entry in METHODS.items() if entry.predicts},
     **{name: _topics for name, entry in METHODS.items() if entry.family == "topics"},
     "anomaly_embedding": _anomalies,
+    **{name: _next_links for name, entry in METHODS.items() if entry.takes in TIMED},
     "netwalk": _edge_anomalies,
+    "addgraph": _edge_anomalies,
+    "stgcn": _next_signals,
     "transnet": _edge_labels,
     "cdk": _next_users,
     "deepcas": _growth,

@@ -17,7 +17,10 @@ from jaxnre.methods.granularity.harp import BY_LEVEL, takes
 from jaxnre.proximity.motifs import Motif
 
 _DIM = 128
-_OWN_DIM = "plane", "lshm", "deepcas", "netwalk"  # their vectors are a map, or part of a predictor
+# Their vectors are a map, or a part of a predictor.
+_OWN_DIM = {"plane", "lshm", "deepcas", "netwalk"} | {
+    name for name, entry in METHODS.items() if entry.family in ("sequences", "streams")
+}
 _BASES = [name for name, entry in METHODS.items() if takes(entry.function, "init")]
 _OPTIMIZERS = ("sgd", "adam", "adagrad", "rmsprop")
 # What users of PecanPy and OpenNE type.

@@ -10,6 +10,7 @@ from jaxnre.datasets.published import (
     load_graph_set,
     load_labelled_edges,
     load_sentences,
+    load_signals,
     names,
     standard_split,
 )
@@ -24,6 +25,7 @@ __all__ = [
     "load_graph_set",
     "load_labelled_edges",
     "load_sentences",
+    "load_signals",
     "names",
     "standard_split",
 ]

@@ -22,6 +22,8 @@ from jaxnre.graph import (
     Graph,
     Ids,
     from_edges,
+    from_events,
+    from_scipy,
     join_labels,
     karate_club,
 )
@@ -32,7 +34,7 @@ from jaxnre.io.graph_sets import read_graph_set
 from jaxnre.io.graphs import read_graph
 from jaxnre.io.options import Options
 
-_OTHERS = "graphs", "edges", "cascades", "growth", "sentences", "events"
+_OTHERS = "graphs", "edges", "cascades", "growth", "sentences", "events", "facts", "signals"
 
 
 @functools.cache
@@ -92,12 +94,23 @@ def load_events(name: str) -> TimedDataset:
     if "years" in entry:
         graph, labels = load(name)
         return TimedDataset(layouts.dated(graph, fetch(name, **entry["years"])), labels)
+    if entry.get("labels") == "facts":
+        facts = np.vstack([np.loadtxt(x, np.int64) for x in _files(name, "facts")]).T
+        return TimedDataset(from_events(*facts[[0, 2, 3]], kinds=facts[1], directed=True), None)
     (path,) = _files(name, "events")
     events = read_events(path, **entry["reading"])
     if "classes" not in entry:
         return TimedDataset(events, None)
     classes = _columns(read_bytes(path, entry["classes"])[1].decode())
     return TimedDataset(events, join_labels(events.ids, {str(k): x for k, x in classes}))
+
+
+def load_signals(name: str) -> Graph:
+    """A graph of sensors, whose features are their readings, a column for each step."""
+    weights, readings = _files(name, "signals")
+    matrix = np.loadtxt(weights, delimiter=",")
+    signal = np.loadtxt(readings, delimiter=",", skiprows=1).T
+    return from_scipy(matrix - np.diag(np.diag(matrix)), features=signal)
 
 
 def _files(name: str, kind: str) -> list[Path]:

@@ -2,7 +2,8 @@
 
 from jaxnre.evaluate.classification import f1_scores, node_classification, top_k_labels
 from jaxnre.evaluate.clustering import ari, kmeans, modularity, nmi, node_clustering
-from jaxnre.evaluate.forecasts import edge_bank, future_links, link_scores, split_events
+from jaxnre.evaluate.decoders import link_scores
+from jaxnre.evaluate.forecasts import edge_bank, future_links, split_events
 from jaxnre.evaluate.groups import degree_groups
 from jaxnre.evaluate.linear import fit_linear
 from jaxnre.evaluate.links import (

@@ -10,12 +10,13 @@ from jax import Array
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size, StaticFraction
+from jaxnre.evaluate.decoders import link_scores
 from jaxnre.evaluate.inputs import row_pairs
-from jaxnre.evaluate.links import Similarity, area_of, factors, precision_of
+from jaxnre.evaluate.links import Similarity, area_of, precision_of
 from jaxnre.evaluate.scores import Scores, seed_of
 from jaxnre.evaluate.splits import host_rng
-from jaxnre.evaluate.tracking import Method, data_name, events_of, track
-from jaxnre.graph import Embedding, Events, Snapshots
+from jaxnre.evaluate.tracking import Method, applied_by, data_name, events_of, track
+from jaxnre.graph import Events, Snapshots
 from jaxnre.graph.compiled import Signature
 from jaxnre.graph.cuts import cut
 from jaxnre.graph.events import pair_codes
@@ -26,7 +27,6 @@ Scorer = Callable[[np.ndarray], Any]
 
 _WINDOW = 0.15
 _BATCH, _USUAL_FITS = 200, 10
-_AT_A_TIME = 2**14
 
 
 class EventSplit(NamedTuple):
@@ -94,35 +94,6 @@ def edge_bank(
     return np.asarray(codes[np.searchsorted(codes[:-1], asked)] == asked, np.float32)
 
 
-def link_matrices(
-    embedding: Embedding, similarity: Similarity, directed: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """`factors` on the host, where "fitted" is a method's own decoder if it has one."""
-    if similarity != "fitted" or "links/left" not in embedding.parameters:
-        left, right = factors(embedding, similarity, directed)
-        return np.asarray(left), np.asarray(right)
-    one, other = (np.asarray(embedding.parameters[f"links/{x}"]) for x in ("left", "right"))
-    return (one, other) if directed else (np.hstack([one, other]) / 2, np.hstack([other, one]))
-
-
-def link_scores(
-    embedding: Embedding,
-    pairs: Any,
-    *,
-    similarity: Similarity = "fitted",
-    directed: bool = True,
-) -> np.ndarray:
-    """How likely each pair of rows is to link. Without `directed`, the mean of both ways.
-
-    "fitted" is what the method trained: its decoder, minus a squared distance, or a product.
-    """
-    Signature(link_scores).bind(**locals())
-    pairs = row_pairs(pairs, embedding.ids)
-    left, right = link_matrices(embedding.check(), similarity, directed)
-    parts = np.array_split(pairs, len(pairs) // _AT_A_TIME + 1)
-    return np.hstack([np.einsum("ij,ij->i", left[x[:, 0]], right[x[:, 1]]) for x in parts])
-
-
 def future_links(
     key: Array,
     method: Method,
@@ -141,7 +112,8 @@ def future_links(
 
     Args:
         key: Decides the negatives, which are the same for every method at one batch size.
-        method: One for `track`; or a function of `(past, pairs)`, such as `edge_bank`.
+        method: One for `track`, which is fitted once if `infer` can apply it; or
+            a function of `(past, pairs)`, such as `edge_bank`.
         stream: Events; or snapshots, of which those that begin after the cut are the batches, and
             at least the last.
         test_ratio: The share of the events to test on.
@@ -149,24 +121,20 @@ def future_links(
             the batch and is not in it; or such a pair that was first linked after the cut. Random
             pairs make up for too few.
         num_negatives: For each event.
-        batch_size: For events. By default 200, or a tenth of the test events for a method that is
-            fitted or updated on each batch. Compare methods at one size.
+        batch_size: For events. By default 200, or a tenth of the test events for a method that
+            takes graphs or is fitted on each batch. Compare methods at one size.
         similarity: See `link_scores`.
     """
     Signature(future_links).bind(**locals())
     rng, direct = host_rng(key), data_name(method) == "pairs"
-    if not isinstance(stream, Snapshots):
-        events = Signature(split_events).clean("events", stream)
-    else:
-        events = events_of(stream)
-    start = share_end(events, 1 - test_ratio)
-    tested = events.num_events - start
-    size = batch_size or usual_batch_size(method, tested)
-    ends = np.unique(
-        events.whole_times(np.append(start + np.arange(0, tested, size), start + tested))
-    )
     if isinstance(stream, Snapshots):
-        ends = np.asarray(stream.ends)
+        events, ends = events_of(stream), np.asarray(stream.ends)
+        start = round((1 - test_ratio) * events.num_events)
+    else:
+        events = Signature(split_events).clean("events", stream)
+        start, total = share_end(events, 1 - test_ratio), events.num_events
+        size = batch_size or usual_batch_size(method, total - start)
+        ends = np.unique(events.whole_times(np.append(np.arange(start, total, size), total)))
     first = min(int(np.searchsorted(ends, start)), len(ends) - 2)
     if first < 0:
         raise InputError("One snapshot has no future to test on. Cut two or more.")
@@ -178,7 +146,7 @@ def future_links(
         steps = cut(events[: ends[-2]], ends[:-1], *settings)
         scorers = (
             functools.partial(link_scores, x, similarity=similarity, directed=events.directed)
-            for x in track(key, method, steps, start=first)
+            for x in track(key, method, steps, start=first, refit=False)
         )
     runs, draw = [], _Negatives(rng, events, negatives, int(ends[first]))
     for (begin, end), scorer in zip(itertools.pairwise(ends[first:]), scorers, strict=False):
@@ -197,7 +165,12 @@ def future_links(
 
 def usual_batch_size(method: Method, num_tested: int) -> int:
     """See `future_links`."""
-    return _BATCH if data_name(method) == "pairs" else max(-(-num_tested // _USUAL_FITS), 1)
+    streaming = data_name(method) == "events" and applied_by(method)
+    return (
+        _BATCH
+        if data_name(method) == "pairs" or streaming
+        else max(-(-num_tested // _USUAL_FITS), 1)
+    )
 
 
 class _Negatives:

@@ -8,7 +8,8 @@ from jax import Array
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size, StaticFraction
-from jaxnre.evaluate.forecasts import link_matrices, separation, share_end
+from jaxnre.evaluate.decoders import Decoder
+from jaxnre.evaluate.forecasts import separation, share_end
 from jaxnre.evaluate.inputs import as_embedding
 from jaxnre.evaluate.linear import fit_linear
 from jaxnre.evaluate.links import OPERATORS, EdgeOperator, Similarity
@@ -62,12 +63,16 @@ def _classified(vectors: Any, pairs: Any, operator: str, train: Any, test: Any) 
     return separation(scores[test & linked], scores[test & ~linked])["auc"]
 
 
-def _targets(key: Array, method: Method, snapshots: Snapshots, start: int) -> Iterator[Any]:
+def _targets(
+    key: Array, method: Method, snapshots: Snapshots, start: int, refit: bool
+) -> Iterator[Any]:
     """For each snapshot from `start` on: the embedding before, its pairs, the known nodes."""
     events, ends = events_of(snapshots), snapshots.ends
     if not 0 < start < len(snapshots):
         raise InputError(f"`start` must be from 1 to {len(snapshots) - 1}, got {start}.")
-    for step, found in enumerate(track(key, method, snapshots[:-1], start=start - 1), start):
+    for step, found in enumerate(
+        track(key, method, snapshots[:-1], start=start - 1, refit=refit), start
+    ):
         known = np.isin(np.arange(events.num_nodes), events[: ends[step - 1]].pairs)
         pairs = events[ends[step - 1] : ends[step]].links
         pairs = pairs[np.unique(pair_codes(pairs, events.directed), return_index=True)[1]]
@@ -83,7 +88,7 @@ def dysat_links(key: Array, method: Method, snapshots: Snapshots, *, start: int 
     """
     Signature(dysat_links).bind(**locals())
     rng, runs = host_rng(key), []
-    for found, pairs, known in _targets(key, method, snapshots, start):
+    for found, pairs, known in _targets(key, method, snapshots, start, True):
         if len(pairs := pairs[known[pairs].all(axis=1)]) < 10:
             continue
         others = rng.choice(np.flatnonzero(known), (20 * len(pairs), 2))
@@ -112,25 +117,27 @@ def evolvegcn_links(
     """
     Signature(evolvegcn_links).bind(**locals())
     runs: dict[str, list[float]] = {"map": [], "mrr": []}
-    for found, pairs, _ in _targets(key, method, snapshots, start):
+    for found, pairs, _ in _targets(key, method, snapshots, start, False):
         if not len(pairs):
             continue
-        left, right = link_matrices(found, similarity, snapshots.directed)
+        decoder = Decoder.of(found, similarity)
         pairs = pairs if snapshots.directed else np.vstack([pairs, pairs[:, ::-1]])
-        ranks, precision = _ranked_among_all(left, right, pairs)
+        ranks, precision = _ranked_among_all(decoder, snapshots.directed, pairs)
         counts = np.bincount(pairs[:, 0])
         runs["map"].append(precision)
         runs["mrr"].append(np.sum(1 / ranks / counts[pairs[:, 0]]) / np.count_nonzero(counts))
     return _scores(runs, "EvolveGCN's protocol")
 
 
-def _ranked_among_all(left: Any, right: Any, pairs: np.ndarray) -> tuple[np.ndarray, float]:
+def _ranked_among_all(
+    decoder: Decoder, directed: bool, pairs: np.ndarray
+) -> tuple[np.ndarray, float]:
     """Each pair's rank in its row, and their average precision among all pairs but loops."""
-    n, ranks, own = len(left), np.zeros(len(pairs)), np.zeros(len(pairs), np.float32)
+    n, ranks, own = decoder.left.shape[-2], np.zeros(len(pairs)), np.zeros(len(pairs), np.float32)
     blocks = np.array_split(np.arange(n), n * n // _ROWS_AT_A_TIME + 1)
 
     def scores_of(rows: np.ndarray) -> Any:
-        return np.where(rows[:, None] == np.arange(n), -np.inf, left[rows] @ right.T)
+        return np.where(rows[:, None] == np.arange(n), -np.inf, decoder.rows(rows, directed))
 
     for rows in blocks:
         here = np.isin(pairs[:, 0], rows)

@@ -37,13 +37,14 @@ def data_name(method: Method) -> str:
 
 
 def track(
-    key: Array, method: Method, snapshots: Snapshots, *, start: int = 0
+    key: Array, method: Method, snapshots: Snapshots, *, start: int = 0, refit: bool = True
 ) -> Iterator[Embedding]:
     """An embedding for each snapshot from `start` on, which has seen nothing later.
 
     An incremental method is updated. Any other is fitted anew, on the `graph`, the `snapshots` so
     far or the `events` so far, as it names its data; its vectors are then rotated, scale by scale,
-    to lie nearest to the last ones. Bind settings with `functools.partial`.
+    to lie nearest to the last ones. Bind settings with `functools.partial`. Without `refit`, a
+    method that `infer` can apply to snapshots or events is fitted at `start` alone.
 
     Example:
         >>> steps = nre.from_snapshots([nre.ring(5), nre.star(4)])
@@ -56,6 +57,8 @@ def track(
     if hasattr(inner, "update"):
         states = _updated(key, inner, getattr(method, "keywords", {}), snapshots)
         return (x for step, x in enumerate(states) if step >= start % len(snapshots))
+    if not refit and applied_by(method) and data_name(method) != "graph":
+        return _applied(key, method, snapshots, start % len(snapshots))
     return _refitted(key, method, data_name(method), snapshots, start % len(snapshots))
 
 
@@ -64,6 +67,21 @@ def _updated(key: Array, method: Any, settings: Any, snapshots: Snapshots) -> It
     yield (state := method.init(key, snapshots[0], **settings))
     for step in range(1, len(snapshots)):
         yield (state := method.update(key, state, snapshots.change(step)))
+
+
+def applied_by(method: Method) -> Any:
+    """The function by which `infer` applies a method's results, if there is one."""
+    return getattr(getattr(method, "func", method), "applied", None)
+
+
+def _applied(key: Array, method: Method, snapshots: Snapshots, start: int) -> Iterator[Embedding]:
+    past, timed = snapshots[: start + 1], data_name(method) == "events"
+    yield (found := method(key, events_of(past) if timed else past))
+    for step in range(start + 1, len(snapshots)):
+        past = snapshots[: step + 1]
+        yield (
+            found := applied_by(method)(events_of(past)[past.ends[-2] :] if timed else past, found)
+        )
 
 
 def _refitted(

@@ -11,7 +11,7 @@ from jaxnre.graph.snapshots import Snapshots
 from jaxnre.graph.spells import Spells
 from jaxnre.graph.times import as_numbers, duration
 
-MAX_SNAPSHOTS = 100_000
+MAX_SNAPSHOTS, MAX_KINDS = 100_000, 16
 _USUAL_COUNT = 10
 _WHOLE = whole_number(1, static=True)
 
@@ -59,11 +59,20 @@ def _limited(count: Any) -> int:
 def cut(events: Events, ends: np.ndarray, memory: int | None, weigh: Weighing | None) -> Snapshots:
     """The snapshots that end after these numbers of events."""
     Static((None, *get_args(Weighing))).clean("weigh", weigh)
-    weights, n = events.weights, events.num_nodes
     if memory is not None:
         memory = _WHOLE.clean("memory", memory)
         if events.removals:
             raise InputError("These events remove edges themselves. Leave `memory` out.")
+    arcs, kinds = _arcs(events, ends, memory, weigh), []
+    if 1 < len(events.kind_names or ()) <= MAX_KINDS:
+        for own in events.kinds == np.arange(len(events.kind_names or ()))[:, None]:
+            kinds.append(_arcs(events[own], np.append(0, own.cumsum())[ends], memory, weigh))
+    about = events.ids, len(ends), events, ends, memory, weigh, tuple(kinds), events.kind_names
+    return Snapshots(arcs, events.features, events.types, *about)
+
+
+def _arcs(events: Events, ends: np.ndarray, memory: int | None, weigh: Weighing | None) -> Spells:
+    weights, n = events.weights, events.num_nodes
     rule, amounts = weigh or ("presence" if weights is None else "magnitude"), weights
     if weights is not None and not events.removals and rule != "sum":
         amounts = np.abs(weights) if rule == "magnitude" else None
@@ -76,7 +85,7 @@ def cut(events: Events, ends: np.ndarray, memory: int | None, weigh: Weighing | 
     if not events.directed:
         i, j, *rest = columns
         columns = _extended(columns, (j, i, *rest), i != j)
-    arcs = Spells.of(
+    return Spells.of(
         (columns[0], columns[1]),
         columns[2],
         columns[3],
@@ -84,8 +93,6 @@ def cut(events: Events, ends: np.ndarray, memory: int | None, weigh: Weighing | 
         symmetric=not events.directed,
         bounds=(0, 1 if rule == "presence" else np.inf),
     )
-    sides = events.features, events.types
-    return Snapshots(arcs, *sides, events.ids, len(ends), events, ends, memory, weigh)
 
 
 def _extended(columns: Any, more: Any, kept: np.ndarray) -> list[np.ndarray]:

@@ -41,7 +41,7 @@ class Embedding:
         classes: What the columns of `memberships` stand for.
         multi_label: Whether a node can have several of them.
         parameters: For methods that apply to other graphs, the fitted arrays by name.
-        vocabulary: The words or the edge labels that rows of those stand for.
+        vocabulary: The words, edge labels or kinds of event that rows of those stand for.
         by_distance: Whether the method fitted the distances between vectors, not their products.
 
     Example:

@@ -78,6 +78,7 @@ class Snapshots:
         events: The stream that was cut, if there was one.
         ends: Snapshot t has seen the events before number `ends[t]`.
         memory: As in `Events.snapshots`, like `weigh`.
+        kinds: `arcs` for each of `kind_names`, if the events have from 2 to 16 kinds.
     """
 
     arcs: Spells
@@ -89,6 +90,8 @@ class Snapshots:
     ends: Any = None
     memory: int | None = static(default=None)
     weigh: Weighing | None = static(default=None)
+    kinds: tuple[Spells, ...] = ()
+    kind_names: Ids | None = static(default=None)
 
     @property
     def num_nodes(self) -> int:
@@ -100,6 +103,14 @@ class Snapshots:
         """Whether arcs have a direction."""
         return self.arcs.columns is not None
 
+    @property
+    def ever_present(self) -> Array:
+        """Which nodes have an edge in some snapshot."""
+        arcs, n = self.arcs, self.num_nodes
+        seen = ((arcs.firsts < self.count) & (arcs.values != 0)).astype(jnp.int32)
+        ends = segment_ids(arcs.rows.starts, len(seen)), arcs.rows.places
+        return sum_by(ends[0], seen, n) + sum_by(ends[1], seen, n) > 0
+
     def __len__(self) -> int:
         return self.count
 
@@ -108,7 +119,7 @@ class Snapshots:
 
     def __getitem__(self, step: Any) -> Any:
         if not isinstance(step, slice):
-            graph = _graph(*self._parts(), self._checked(step))
+            graph = graph_at(*self._parts(), self._checked(step))
             return dataclasses.replace(graph, ids=self.ids)
         steps = range(self.count)[step]
         if steps != range(len(steps)) or not steps:
@@ -140,7 +151,8 @@ class Snapshots:
 
     def anonymous(self) -> "Snapshots":
         """The same graphs with row numbers for ids, and without the events."""
-        return Snapshots(*self._parts(), Ids(range(self.num_nodes)), self.count)
+        ids, names = (x and Ids(range(len(x))) for x in (self.ids, self.kind_names))
+        return Snapshots(*self._parts(), ids, self.count, kinds=self.kinds, kind_names=names)  # type: ignore[arg-type]
 
     def _parts(self) -> tuple[Spells, Any, Any]:
         return self.arcs, self.features, self.types
@@ -160,7 +172,8 @@ class Snapshots:
 
 
 @jax.jit
-def _graph(arcs: Spells, features: Any, types: Any, step: Array) -> Graph:
+def graph_at(arcs: Spells, features: Any, types: Any, step: Array) -> Graph:
+    """One snapshot, with row numbers for ids."""
     (offsets, targets, weights), slots = arcs.at(step, arcs.rows, arcs.values)
     by_target = None
     if arcs.columns is not None:
@@ -175,7 +188,7 @@ def _graph(arcs: Spells, features: Any, types: Any, step: Array) -> Graph:
 
 @jax.jit
 def _change(arcs: Spells, features: Any, types: Any, step: Array) -> Change:
-    graph, (spells, sources, amounts) = _graph(arcs, features, types, step), arcs.changes(step)
+    graph, (spells, sources, amounts) = graph_at(arcs, features, types, step), arcs.changes(step)
     ends = jnp.stack([sources, jnp.where(spells < 0, -1, take(arcs.rows.places, spells))])
     values = take(arcs.values, spells)
     added = (values != 0).astype(jnp.int32) - (values != amounts).astype(jnp.int32)
@@ -201,7 +214,7 @@ def _touched(change: Change) -> Array:
 def _side_by_side(arcs: Spells, end: Array, lowest: Array, count: int) -> Graph:
     places = jnp.arange(count, dtype=jnp.int32)
     graphs = jax.lax.map(
-        functools.partial(_graph, arcs, None, None), jnp.maximum(end - count + places, lowest)
+        functools.partial(graph_at, arcs, None, None), jnp.maximum(end - count + places, lowest)
     )
     size, shifts = graphs.offsets.shape[1], places[:, None] * arcs.capacity
     offsets = jnp.append(graphs.offsets + shifts, jnp.int32(count * arcs.capacity))

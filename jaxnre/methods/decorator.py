@@ -116,13 +116,16 @@ def method(
             if undirected:
                 warn_of_direction(signature.name, graph)
             result = _watched(signature.name, run, without_ids(arguments))
+            settings = {name: _named(arguments[name]) for name in signature.static}
+            if "snapshots" in arguments or "events" in arguments:
+                settings["directed"] = graph.directed
             result = dataclasses.replace(
                 supervision.named(result),
                 ids=graph.ids,
                 vocabulary=result.vocabulary and _vocabulary(graph, needs),
                 method=signature.name,
                 traced_settings=result.traced_settings | {x: arguments[x] for x in traced},
-                static_settings=tuple((name, _named(arguments[name])) for name in signature.static),
+                static_settings=tuple(settings.items()),
                 **_what_was_seen(arguments, signature.embeddings, prepared, supervision.seen),
             )
             return result.check()
@@ -134,6 +137,12 @@ def method(
     return decorate
 
 
+def applies(owner: Any, function: Callable[..., Embedding]) -> Callable[..., Embedding]:
+    """Name the `function(data, fitted)` by which `infer` applies a method's results."""
+    owner.applied = function
+    return function
+
+
 def _require(name: str, needs: tuple[str, ...], data: Any, arguments: dict[str, Any]) -> None:
     for part in needs:
         if part != "labels":
@@ -143,6 +152,8 @@ def _require(name: str, needs: tuple[str, ...], data: Any, arguments: dict[str, 
 
 
 def _vocabulary(graph: Any, needs: tuple[str, ...]) -> Any:
+    if hasattr(graph, "kind_names"):
+        return graph.kind_names
     return graph.edge_labels.names if "edge_labels" in needs else graph.texts.vocabulary
 
 

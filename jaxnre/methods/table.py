@@ -20,7 +20,7 @@ from jaxnre.methods.communities.nethiex import nethiex
 from jaxnre.methods.epidemics.epiem import epiem
 from jaxnre.methods.epidemics.epirep import epirep
 from jaxnre.methods.evolving.dyngem import dyngem
-from jaxnre.methods.evolving.dyngraph2vec import apply_dyngraph2vec, dyngraph2vec
+from jaxnre.methods.evolving.dyngraph2vec import dyngraph2vec
 from jaxnre.methods.evolving.netwalk import netwalk
 from jaxnre.methods.factorization.adjacency_svd import adjacency_pca, adjacency_svd
 from jaxnre.methods.factorization.arope import arope
@@ -39,7 +39,6 @@ from jaxnre.methods.guided.mmdw import mmdw
 from jaxnre.methods.networks.gat import gat
 from jaxnre.methods.networks.gcn import gcn
 from jaxnre.methods.networks.graphsage import graphsage
-from jaxnre.methods.networks.inference import apply_network
 from jaxnre.methods.networks.mixhop import mixhop
 from jaxnre.methods.perturbation.dane import dane
 from jaxnre.methods.perturbation.dhpe import dhpe
@@ -48,21 +47,33 @@ from jaxnre.methods.perturbation.timers import timers
 from jaxnre.methods.relations.transnet import transnet
 from jaxnre.methods.roles.cl_walk import cl_walk
 from jaxnre.methods.roles.spae import spae
+from jaxnre.methods.sequences.addgraph import addgraph
+from jaxnre.methods.sequences.burstgraph import burstgraph
+from jaxnre.methods.sequences.dyhan import dyhan
+from jaxnre.methods.sequences.dyhatr import dyhatr
+from jaxnre.methods.sequences.dysat import dysat
+from jaxnre.methods.sequences.evolvegcn import evolvegcn
+from jaxnre.methods.sequences.stgcn import stgcn
+from jaxnre.methods.streams.dgnn import dgnn
+from jaxnre.methods.streams.dyrep import dyrep
+from jaxnre.methods.streams.jodie import jodie
+from jaxnre.methods.streams.know_evolve import know_evolve
+from jaxnre.methods.streams.thige import thige
 from jaxnre.methods.temporal.ctdne import ctdne
 from jaxnre.methods.temporal.dne import dne
 from jaxnre.methods.temporal.dynamic_triad import dynamic_triad
 from jaxnre.methods.temporal.dynnode2vec import dynnode2vec
 from jaxnre.methods.temporal.htne import htne
-from jaxnre.methods.text.cane import apply_cane, cane
+from jaxnre.methods.text.cane import cane
 from jaxnre.methods.text.cene import cene
 from jaxnre.methods.text.tridnr import tridnr
-from jaxnre.methods.topics.link_plsa_lda import apply_link_plsa_lda, link_plsa_lda
-from jaxnre.methods.topics.plane import apply_plane, plane
-from jaxnre.methods.topics.rtm import apply_rtm, rtm
+from jaxnre.methods.topics.link_plsa_lda import link_plsa_lda
+from jaxnre.methods.topics.plane import plane
+from jaxnre.methods.topics.rtm import rtm
 from jaxnre.methods.typed.eoe import eoe
 from jaxnre.methods.typed.hine import hine
 from jaxnre.methods.typed.lshm import lshm
-from jaxnre.methods.typed.pte import apply_pte, pte
+from jaxnre.methods.typed.pte import pte
 from jaxnre.methods.typed.rhine import rhine
 from jaxnre.methods.walks.asymmetric_projections import asymmetric_projections
 from jaxnre.methods.walks.deepwalk import deepwalk
@@ -81,7 +92,11 @@ class Entry(NamedTuple):
     )
     gives: Literal["node vectors", "graph vectors", "communities", "matches"] = "node vectors"
     predicts: bool = False  # whether the result has `memberships`
-    applied: Callable[..., Any] | None = None  # what `infer` calls
+
+    @property
+    def applied(self) -> Callable[..., Any] | None:
+        """What `infer` calls: see `applies`."""
+        return getattr(self.function, "applied", None)
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -126,20 +141,20 @@ ALL_METHODS = {
         Entry(agc, "attributes"),
         Entry(mmdw, "guided", predicts=True),
         Entry(ddrw, "guided", predicts=True),
-        Entry(gcn, "networks", predicts=True, applied=apply_network),
-        Entry(gat, "networks", predicts=True, applied=apply_network),
-        Entry(mixhop, "networks", predicts=True, applied=apply_network),
-        Entry(graphsage, "networks", predicts=True, applied=apply_network),
+        Entry(gcn, "networks", predicts=True),
+        Entry(gat, "networks", predicts=True),
+        Entry(mixhop, "networks", predicts=True),
+        Entry(graphsage, "networks", predicts=True),
         Entry(mnmf, "communities", predicts=True),
         Entry(nethiex, "communities", predicts=True),
         Entry(tridnr, "text"),
-        Entry(cane, "text", applied=apply_cane),
+        Entry(cane, "text"),
         Entry(cene, "text"),
-        Entry(rtm, "topics", applied=apply_rtm),
-        Entry(plane, "topics", applied=apply_plane),
-        Entry(link_plsa_lda, "topics", applied=apply_link_plsa_lda),
+        Entry(rtm, "topics"),
+        Entry(plane, "topics"),
+        Entry(link_plsa_lda, "topics"),
         Entry(transnet, "relations"),
-        Entry(pte, "typed", applied=apply_pte),
+        Entry(pte, "typed"),
         Entry(hine, "typed"),
         Entry(rhine, "typed"),
         Entry(eoe, "typed"),
@@ -157,8 +172,20 @@ ALL_METHODS = {
         Entry(htne, "temporal", takes="events"),
         Entry(dynamic_triad, "temporal", takes="snapshots"),
         Entry(dyngem, "evolving", takes="snapshots"),
-        Entry(dyngraph2vec, "evolving", takes="snapshots", applied=apply_dyngraph2vec),
+        Entry(dyngraph2vec, "evolving", takes="snapshots"),
         Entry(netwalk, "evolving", takes="snapshots"),
+        Entry(dysat, "sequences", takes="snapshots"),
+        Entry(dyhan, "sequences", takes="snapshots"),
+        Entry(dyhatr, "sequences", takes="snapshots"),
+        Entry(evolvegcn, "sequences", takes="snapshots"),
+        Entry(burstgraph, "sequences", takes="snapshots"),
+        Entry(addgraph, "sequences", takes="snapshots"),
+        Entry(stgcn, "sequences"),
+        Entry(jodie, "streams", takes="events"),
+        Entry(dyrep, "streams", takes="events"),
+        Entry(dgnn, "streams", takes="events"),
+        Entry(know_evolve, "streams", takes="events"),
+        Entry(thige, "streams", takes="events"),
         Entry(multislice, "communities", "graphs", "communities"),
         Entry(fmge, "collections", "graphs", "graph vectors"),
         Entry(moana, "collections", "graphs", "matches"),

@@ -82,6 +82,27 @@ class GRU(Layer):
         return lax.scan(step, start, (inputs, real), reverse=way == "backward")[1] * real
 
 
+def gru_weights(layer: Layer, inputs: int, width: int, rows: tuple[int, ...] = ()) -> list[Array]:
+    """Declare the parameters of `gru_step`. With `rows`, each row has biases of its own."""
+    shapes = {"given": (inputs, 3 * width), "gates": (width, 2 * width), "new": (width, width)}
+    bias = layer.param("gru_bias", lambda _: jnp.zeros((*rows, 3 * width), jnp.float32))
+    return [*(layer.param(f"gru_{name}", glorot, x) for name, x in shapes.items()), bias]
+
+
+def gru_step(weights: list[Array], inputs: Array, state: Array) -> Array:
+    """One step of a gated recurrent unit that resets its state before mapping it."""
+    given, width = inputs @ weights[0] + weights[3], state.shape[1]
+    update, reset = jnp.split(jax.nn.sigmoid(given[:, :-width] + state @ weights[1]), 2, axis=1)
+    return state + update * (jnp.tanh(given[:, -width:] + (reset * state) @ weights[2]) - state)
+
+
+def lstm_step(gates: Array, cell: Array) -> tuple[Array, Array]:
+    """The next cell and output, from the logits of four gates side by side."""
+    admit, forget, new, show = jnp.split(gates, 4, axis=1)
+    cell = jax.nn.sigmoid(forget + 1) * cell + jax.nn.sigmoid(admit) * jnp.tanh(new)
+    return cell, jax.nn.sigmoid(show) * jnp.tanh(cell)
+
+
 class LSTM(Layer):
     """The outputs of a long short-term memory over a few steps, which are unrolled.
 
@@ -101,9 +122,8 @@ class LSTM(Layer):
         outputs: list[Array] = []
         for rows in steps:
             gates = rows @ inputs + bias + (outputs[-1] @ kernel if outputs else 0)
-            admit, forget, new, show = jnp.split(gates, 4, axis=1)
-            cell = jax.nn.sigmoid(forget + 1) * cell + jax.nn.sigmoid(admit) * jnp.tanh(new)
-            outputs.append(jax.nn.sigmoid(show) * jnp.tanh(cell))
+            cell, output = lstm_step(gates, cell)
+            outputs.append(output)
         return outputs
 
 

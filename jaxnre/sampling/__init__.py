@@ -1,6 +1,7 @@
 """Random walks, cascades, edges and negatives."""
 
 from jaxnre.sampling.arcs import ArcTable
+from jaxnre.sampling.batches import event_batches
 from jaxnre.sampling.cascades import Cascades, cascade_sampler, cascades
 from jaxnre.sampling.edges import edge_sampler, edges, negatives
 from jaxnre.sampling.epidemic import even_rates
@@ -27,6 +28,7 @@ __all__ = [
     "edge_sampler",
     "edges",
     "even_rates",
+    "event_batches",
     "infection_times",
     "meta_path_walks",
     "negatives",

@@ -32,3 +32,13 @@ def sampled_loss(left: Array, right: Array, num_negatives: ArrayLike, noise: Arr
     weights *= num_negatives / jnp.maximum(weights.sum(axis=1, keepdims=True), 1e-30)
     pushes = jnp.sum(weights * jax.nn.softplus(left @ shared.T), axis=1)
     return jax.nn.softplus(-jnp.sum(left * right, axis=1)) + pushes
+
+
+def link_loss(true: Array, false: Array) -> Array:
+    """The cross-entropy of each link's logit, with those of its negatives on a first axis."""
+    return jax.nn.softplus(-true) + jax.nn.softplus(false).mean(axis=0)
+
+
+def point_process_loss(log_intensities: Array, integrals: Array) -> Array:
+    """Minus each event's log-likelihood, with sampled terms of its survival on a first axis."""
+    return integrals.mean(axis=0) - log_intensities

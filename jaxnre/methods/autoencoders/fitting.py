@@ -117,12 +117,15 @@ def squared_weights(parameters: Any) -> Any:
 
 
 def require_layers(n: int, columns: int, outer: int, dim: int, batch_size: int) -> None:
-    """Refuse an autoencoder with so many inputs and outputs that it cannot be trained."""
+    """Refuse an autoencoder with so many inputs and outputs that it cannot be trained.
+
+    Outer layers of width 0 follow `dim`.
+    """
     require_room(
-        lambda d: columns * (5 * outer + 2 * min(batch_size, n)) + n * (3 * outer + 2 * d),
+        lambda d: columns * (5 * (outer or d) + 2 * min(batch_size, n)) + n * (3 * outer + 2 * d),
         "`dim`",
         dim,
-        f"An autoencoder of {n:,} nodes with layers of {outer:,}",
+        f"An autoencoder of {n:,} nodes with layers of {outer or dim:,}",
     )
 
 

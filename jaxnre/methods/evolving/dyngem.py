@@ -10,10 +10,10 @@ from jax import Array
 from jaxnre import nn, training
 from jaxnre.base.bits import Stream
 from jaxnre.base.settings import NotNegative, Positive, Size, StaticFraction
-from jaxnre.base.tracing import ceil_div
 from jaxnre.graph import Change, Embedding, Graph, as_undirected
 from jaxnre.methods.autoencoders.fitting import Reconstruction, View, require_layers
 from jaxnre.methods.evolving.growth import grown, proportioned, widths_of
+from jaxnre.methods.evolving.windows import batches_of
 from jaxnre.methods.fitted import flattened, link_factors, nested
 from jaxnre.methods.incremental import incremental
 from jaxnre.sampling.pools import Pool
@@ -65,16 +65,14 @@ def dyngem(
         layers = grown(key, layers, widths)
     model = nn.Autoencoder((n,), widths, activation=jax.nn.relu)
     data, first = _task(key, graph, (emphasis, 2 * smoothness, weight_decay), model, not layers)
-    size = min(batch_size, n)
     fit = training.fit_model(
         key,
         _loss,
         data,
         layers or first,
-        num_examples=size * max(ceil_div(n, size), _LEAST_STEPS),
-        batch_size=size,
         num_epochs=num_epochs * (1 if layers else _FIRST_EPOCHS),
         learning_rate=learning_rate,
+        **batches_of(n, batch_size, _LEAST_STEPS),
     )
     codes, links = _outputs(data[0], fit.parameters)
     parameters = flattened({"layers": fit.parameters}) | links

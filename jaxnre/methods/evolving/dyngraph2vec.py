@@ -11,27 +11,21 @@ from flax import linen
 from jax import Array
 
 from jaxnre import nn, training
-from jaxnre.base.bits import Stream, below, quick_key
+from jaxnre.base.bits import quick_key
 from jaxnre.base.settings import NotNegative, Positive, Size
-from jaxnre.base.tracing import ceil_div, pytree, static
-from jaxnre.graph import Embedding, Graph, Snapshots
-from jaxnre.graph.features import Compressed
+from jaxnre.base.tracing import pytree, static
+from jaxnre.graph import Embedding, Snapshots
 from jaxnre.methods.autoencoders.fitting import (
-    View,
-    over_largest,
     require_layers,
     squared_weights,
-    starting_logit,
 )
-from jaxnre.methods.decorator import method
+from jaxnre.methods.decorator import applies, method
+from jaxnre.methods.evolving.windows import Windows, batches_of
 from jaxnre.methods.fitted import flattened, link_factors, nested, on_fitted_ids
 from jaxnre.nn.autoencoder import Affine
-from jaxnre.sampling.pools import Pool
 from jaxnre.training import Folder, Progress
 
 Variant = Literal["ae", "rnn", "aernn"]
-
-_LEAST_STEPS = 20  # of an epoch
 
 
 @method(staged=True)
@@ -78,33 +72,32 @@ def dyngraph2vec(
     n, model = snapshots.num_nodes, Forecaster(snapshots.num_nodes, hidden_dim, dim, variant)
     inputs = 4 if variant == "rnn" else lookback
     require_layers(n, (inputs + 1) * n, hidden_dim, dim, batch_size)
-    recent = snapshots.recent(min(history, max(len(snapshots) - 1, 1)) + lookback)
-    task, start = _started(key, recent, emphasis, weight_decay, model, lookback)
-    size = min(batch_size, n)
+    windows = Windows.of(key, snapshots, history, lookback)
     fit = training.fit_model(
         key,
-        Windows.loss,
-        task,
-        start,
-        num_examples=size * max(ceil_div(n, size), _LEAST_STEPS),
-        batch_size=size,
+        NextRows.loss,
+        NextRows(windows, emphasis, weight_decay, model),
+        _start(key, windows, model),
         num_epochs=num_epochs,
         learning_rate=learning_rate,
         progress=progress,
         checkpoint=checkpoint,
+        **batches_of(n, batch_size),
     )
-    codes, links = _outputs(snapshots.recent(lookback), fit.parameters, model)
+    codes, links = _outputs(Windows.last_rows(snapshots, lookback), fit.parameters, model)
     parameters = flattened({"layers": fit.parameters}) | links
     return Embedding(codes, snapshots.ids, None, fit.status, fit.losses, parameters=parameters)
 
 
-def apply_dyngraph2vec(snapshots: Snapshots, fitted: Embedding) -> Embedding:
-    """The codes of other snapshots' last rows."""
+def _apply(snapshots: Snapshots, fitted: Embedding) -> Embedding:
     snapshots = on_fitted_ids(snapshots, fitted)
     given, layers = fitted.settings, nested(fitted)["layers"]
     model = Forecaster(snapshots.num_nodes, given["hidden_dim"], fitted.dim, given["variant"])
-    codes, links = _outputs(snapshots.recent(given["lookback"]), layers, model)
+    codes, links = _outputs(Windows.last_rows(snapshots, given["lookback"]), layers, model)
     return dataclasses.replace(fitted, vectors=codes, parameters=fitted.parameters | links)
+
+
+applies(dyngraph2vec, _apply)
 
 
 class Forecaster(linen.Module):
@@ -132,51 +125,29 @@ class Forecaster(linen.Module):
 
 
 @pytree
-class Windows:
-    """The `data` of `training.fit_model`: the rows of `Snapshots.recent`."""
+class NextRows:
+    """The `data` of `training.fit_model`."""
 
-    rows: View
-    nodes: Pool
+    windows: Windows
     emphasis: Any
     weight_decay: Any
     model: Forecaster = static()
-    lookback: int = static()
 
     def loss(self, parameters: Any, key: Array, places: Array) -> Array:
         """The mean weighted error of some nodes' rows, each in a random snapshot."""
-        stride = self.rows.width + 1
-        count = (len(self.rows.matrix[0]) - 1) // stride
-        words = Stream.of(key).words(jnp.arange(len(places)))[0]
-        firsts = below(words, jnp.int32(count - self.lookback)).astype(jnp.int32)
-        rows = firsts * stride + self.nodes.at(places)
-        inputs = [self.rows[rows + k * stride] for k in range(self.lookback)]
-        logits = self.model.apply({"params": parameters}, inputs)[2]  # type: ignore[misc]
-        logits += starting_logit(self.rows, count * stride, self.emphasis)
-        targets = self.rows.dense(rows + self.lookback * stride)
-        errors = nn.weighted_error(jax.nn.sigmoid(logits), targets, self.emphasis)
+        _, inputs, targets = self.windows.drawn(key, places)
+        logits: Any = self.model.apply({"params": parameters}, inputs)
+        outputs = jax.nn.sigmoid(logits[2] + self.windows.logit(self.emphasis))
+        errors = nn.weighted_error(outputs, targets, self.emphasis)
         return errors.mean() + self.weight_decay / 2 * squared_weights(parameters)
 
 
-def _rows(recent: Graph, n: int) -> View:
-    values = over_largest(recent.weights, recent.sources, recent.num_nodes)
-    return View(Compressed(recent.offsets, recent.targets % (n + 1) % n, values), n)
-
-
-@functools.partial(jax.jit, static_argnums=(4, 5))
-def _started(
-    key: Array, recent: Graph, emphasis: Any, decay: Any, model: Any, lookback: int
-) -> Any:
-    rows, seen = (
-        _rows(recent, model.num_nodes),
-        recent.total_degrees.reshape(-1, model.num_nodes + 1),
-    )
-    task = Windows(rows, Pool.of(Stream.of(key), seen.sum(0) > 0), emphasis, decay, model, lookback)
-    return task, model.init(quick_key(key), [rows[jnp.zeros(1, jnp.int32)]] * lookback)["params"]
+@functools.partial(jax.jit, static_argnames="model")
+def _start(key: Array, windows: Windows, model: Forecaster) -> Any:
+    return model.init(quick_key(key), windows.drawn(key, jnp.zeros(1, jnp.int32))[1])["params"]
 
 
 @functools.partial(jax.jit, static_argnames="model")
-def _outputs(recent: Graph, parameters: Any, model: Any) -> tuple[Array, dict[str, Array]]:
-    n, rows = model.num_nodes, _rows(recent, model.num_nodes)
-    inputs = [rows[jnp.arange(n, dtype=jnp.int32) + k] for k in range(0, recent.num_nodes, n + 1)]
-    codes, hidden, _ = model.apply({"params": parameters}, inputs)
+def _outputs(rows: Any, parameters: Any, model: Any) -> tuple[Array, dict[str, Array]]:
+    codes, hidden, _ = model.apply({"params": parameters}, rows)
     return codes, link_factors(hidden, parameters["head"])

@@ -95,12 +95,16 @@ def _adam(rate: Any) -> optax.GradientTransformation:
 
 
 def edge_anomalies(fitted: Embedding, pairs: Any) -> Array:
-    """How far the code of each pair of rows is from the nearest cluster of a `netwalk` state."""
-    fitted = result_of(fitted, "netwalk")
+    """How odd each pair of rows is: for `netwalk`, its code's distance from the nearest cluster.
+
+    A result of `addgraph` gives its score before the sigmoid.
+    """
+    fitted = result_of(fitted, "netwalk", "addgraph")
     pairs = checked_pairs(fitted, pairs)
-    return _distances(
-        evaluate.edge_features(fitted.vectors, pairs), fitted.parameters["centres"]
-    ).min(axis=0)
+    if fitted.method == "addgraph":
+        return jnp.asarray(-evaluate.link_scores(fitted, pairs, directed=False))
+    codes = evaluate.edge_features(fitted.vectors, pairs)
+    return _distances(codes, fitted.parameters["centres"]).min(axis=0)
 
 
 def _distances(codes: Array, centres: Array) -> Array:

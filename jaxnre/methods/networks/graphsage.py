@@ -14,8 +14,9 @@ from jaxnre.base.settings import DropRate, NotNegative, Order, Positive, Size
 from jaxnre.base.tracing import pytree, static, take
 from jaxnre.graph import Embedding, Graph
 from jaxnre.linalg import Sparse
-from jaxnre.methods.decorator import method
+from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.networks.fitting import Classification, finished, started
+from jaxnre.methods.networks.inference import apply_network
 from jaxnre.nn.layers import Aggregator
 from jaxnre.sampling import ArcTable
 from jaxnre.sampling.edges import NoiseTable
@@ -145,3 +146,6 @@ class _Batches:
 
     def validate(self, parameters: Any) -> Array:
         return self.task.validate(parameters)
+
+
+applies(graphsage, apply_network)

@@ -8,8 +8,9 @@ from jax import Array
 from jaxnre import nn
 from jaxnre.base.settings import DropRate, NotNegative, Order, Positive, Size
 from jaxnre.graph import Embedding, Graph
-from jaxnre.methods.decorator import method
+from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.networks.fitting import fit_network
+from jaxnre.methods.networks.inference import apply_network
 from jaxnre.training import Folder, Optimizer, Progress
 
 
@@ -60,3 +61,6 @@ def mixhop(
         progress=progress,
         checkpoint=checkpoint,
     )
+
+
+applies(mixhop, apply_network)

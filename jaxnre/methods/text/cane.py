@@ -15,7 +15,7 @@ from jaxnre.base.bits import Stream, quick_key
 from jaxnre.base.settings import Length, NotNegative, Positive, Size
 from jaxnre.base.tracing import add_at, ceil_div, pytree, safe_power, static, take
 from jaxnre.graph import Embedding, Graph, Texts
-from jaxnre.methods.decorator import method
+from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.fitted import (
     checked_pairs,
     fitted_rows,
@@ -229,3 +229,6 @@ def context_vectors(graph: Graph, fitted: Embedding, pairs: Any) -> Array:
     read = lax.map(lambda x: _read(texts, nested(fitted), x, length), _in_chunks(pairs.T))
     read = read.swapaxes(1, 2).reshape(-1, 2, read.shape[-1])[: len(pairs)]
     return jnp.dstack([fitted_rows(graph, fitted, fitted.scale(1).vectors)[pairs], read])
+
+
+applies(cane, apply_cane)

@@ -11,7 +11,7 @@ from jaxnre.base.settings import NotNegative, Positive, Size
 from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.linalg import Sparse
-from jaxnre.methods.decorator import method
+from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.fitted import fitted_rows, with_known_words
 from jaxnre.methods.topics.model import FOLDING_STEPS, first_topics, topic_embedding, word_counts
 from jaxnre.training.topics import assigned, dirichlet_weights, log_likelihood, normalized
@@ -102,3 +102,6 @@ def _folded(graph: Graph, model: Model, weight: Any, prior: Any) -> Array:
     counts, even = word_counts(graph, len(model.mixture)), jnp.ones_like(model.cited)
     found, _ = e_step(counts, _citations(graph, weight), even, model, prior, FOLDING_STEPS)
     return normalized(prior + found, 1)
+
+
+applies(link_plsa_lda, apply_link_plsa_lda)

@@ -16,7 +16,7 @@ from jaxnre.base.tracing import pytree
 from jaxnre.graph import Embedding, Graph, as_undirected
 from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.linalg import Operator, Sparse, dot, normalize
-from jaxnre.methods.decorator import method
+from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.fitted import with_known_words
 from jaxnre.methods.topics.model import FOLDING_STEPS, first_topics, topic_embedding, word_counts
 from jaxnre.sampling.strangers import Strangers
@@ -163,3 +163,6 @@ def _folded(graph: Graph, topics: Array, centres: Array) -> tuple[Array, Array]:
     start = centres[jnp.argmax(counts @ jnp.log(topics), axis=1)] * (lengths > 0)
     points = lax.fori_loop(0, 4 * FOLDING_STEPS, step, start)
     return points, shares(points)
+
+
+applies(plane, apply_plane)

@@ -13,7 +13,7 @@ from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.linalg import Operator, Sparse
-from jaxnre.methods.decorator import method
+from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.fitted import with_known_words
 from jaxnre.methods.topics.model import FOLDING_STEPS, first_topics, topic_embedding, word_counts
 from jaxnre.training.topics import assigned, dirichlet_weights, log_likelihood, normalized
@@ -113,3 +113,6 @@ def apply_rtm(graph: Graph, fitted: Embedding) -> Embedding:
 def _folded(graph: Graph, topics: Array, eta: Array, prior: Any) -> Array:
     even, counts = jnp.ones((graph.num_nodes, len(eta)), jnp.float32), word_counts(graph, len(eta))
     return normalized(e_step(counts, _links(graph), even, topics, eta, prior, FOLDING_STEPS)[0], 1)
+
+
+applies(rtm, apply_rtm)

@@ -15,7 +15,7 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph, Texts, as_undirected
-from jaxnre.methods.decorator import method
+from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.fitted import with_known_words
 from jaxnre.methods.scales import USUAL_LENGTH
 from jaxnre.methods.typed.relations import links_of
@@ -132,3 +132,6 @@ def apply_pte(graph: Graph, fitted: Embedding) -> Embedding:
     """`infer` for PTE: the mean of the words that were seen in fitting."""
     vectors = _mean_words(with_known_words(graph, fitted).texts, fitted.parameters["words"])
     return dataclasses.replace(fitted, vectors=vectors)
+
+
+applies(pte, apply_pte)

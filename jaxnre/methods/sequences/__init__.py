@@ -1,0 +1,1 @@
+"""Neural networks over a sequence of snapshots or of signals."""

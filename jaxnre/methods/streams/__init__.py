@@ -1,0 +1,1 @@
+"""Models that keep a memory for each node, and renew it at each event."""

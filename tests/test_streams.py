@@ -1,0 +1,175 @@
+"""Models of node memory, against a plain loop over the events."""
+
+import dataclasses
+import functools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+import scipy.integrate
+
+import jaxnre as nre
+from jaxnre.base.bits import Stream
+from jaxnre.methods.fitted import nested
+from jaxnre.methods.streams import dgnn, dyrep, know_evolve, thige
+from jaxnre.methods.streams.memory import Scan, codes
+from jaxnre.nn.sequences import lstm_step
+from tests.graphs import KEY, slow_but
+
+slow = pytest.mark.slow
+
+RNG = np.random.default_rng(0)
+U = RNG.integers(12, size=150)
+V = (U + RNG.integers(1, 4, size=150)) % 12
+TIMES = 1_700_000_000 + np.sort(RNG.integers(90, size=150))
+EVENTS = nre.from_events(U, V, TIMES, kinds=U % 2, ids=range(12), directed=True)
+PACE = 150 / np.ptp(TIMES)
+
+
+@functools.cache
+def fitted(name, **settings):
+    budget = {"num_samples": 200} if name == "thige" else {"num_epochs": 2, "batch_size": 20}
+    return getattr(nre, name)(KEY, EVENTS, dim=4, **budget | settings)
+
+
+def parts(embedding):
+    return jax.tree.map(np.asarray, (nested(embedding)["weights"], nested(embedding)["memory"]))
+
+
+def test_batches_hold_no_node_twice_and_keep_each_nodes_order():
+    windows, order, levels = (np.asarray(x)[:150] for x in nre.sampling.event_batches(EVENTS, 20))
+    ends, level_of = EVENTS.pairs, levels[np.argsort(order)]
+    assert sorted(order) == list(range(150))
+    for node in range(12):
+        assert np.all(np.diff(level_of[np.any(ends == node, axis=1)]) > 0)
+    for end in np.unique(windows)[:-1]:
+        assert TIMES[end - 1] < TIMES[end]
+        assert sorted(order[:end]) == list(range(end))
+    assert levels.max() < 100
+
+
+@pytest.mark.parametrize("name", slow_but(["jodie", "know_evolve"], "jodie"))
+def test_batched_states_are_those_of_one_event_at_a_time(name):
+    (w, memory), last, kinds = parts(fitted(name)), {}, np.zeros(12, int)
+    states = np.array(codes(jnp.arange(12), 4))
+    if name == "jodie":
+        states[:] = w["start"] / np.linalg.norm(w["start"])
+    for u, v, t in zip(U, V, TIMES, strict=True):
+        old = states.copy()
+        for node, other, half in (u, v, slice(4)), (v, u, slice(4, 8)):
+            timed = np.log1p((t - last.get(node, t)) * PACE) / 4 * w["gap"][0, half]
+            if name == "jodie":
+                new = np.tanh(
+                    np.append(old[node], old[other]) @ w["cell"][:, half] + timed + w["bias"][half]
+                )
+                new /= np.linalg.norm(new)
+            else:
+                inputs = np.hstack([old[node], old[other], w["kinds"][kinds[node]]])
+                new = np.tanh(timed + np.tanh(inputs @ w["inner"]) @ w["outer"])
+            states[node], last[node], kinds[node] = new, t, u % 2
+    np.testing.assert_allclose(memory["state"], states, atol=1e-3)
+
+
+def test_jodie_projects_ahead_and_ranks_by_id():
+    model = fitted("jodie")
+    w, memory = parts(model)
+    idle = TIMES[-1] + 50 - TIMES[(U == 3) | (V == 3)][-1]
+    wanted = memory["state"][3] * (1 + np.log1p(idle * PACE) / 4 * w["drift"] + w["shift"])
+    np.testing.assert_allclose(nre.vectors_at(model, TIMES[-1] + 50)[3], wanted, atol=1e-6)
+    still = {f"weights/{x}": jnp.zeros(4) for x in ("drift", "shift")}
+    still = dataclasses.replace(model, parameters=model.parameters | still)
+    np.testing.assert_allclose(nre.vectors_at(still, TIMES[-1] + 50).vectors, memory["state"])
+    hidden = 2 * model[3] @ w["left"] + w["hidden"] + 2 * model.vectors @ w["right"]
+    scores = np.maximum(hidden, 0) @ w["out"][:, 0]
+    best = nre.next_links(model, 3, 2, among=[1, 3, 5, 7])
+    assert [node for node, _ in best] == sorted([1, 5, 7], key=lambda x: -scores[x])[:2]
+    with pytest.raises(nre.InputError, match="earlier"):
+        nre.infer(EVENTS, model)
+    with pytest.raises(nre.InputError, match="directed=True"):
+        nre.infer(dataclasses.replace(EVENTS, directed=False), model)
+
+
+@slow
+def test_an_event_is_scored_before_any_of_its_time_is_taken_in():
+    events, model = jax.device_put(EVENTS.anonymous()), know_evolve.KnowEvolve(4, 2)
+    scan, weights = Scan.of(events, model, 2), nested(fitted("know_evolve"))["weights"]
+    carry, advance, count = scan.start(), jax.jit(Scan.advance), 0
+    while scan.has_more(carry):
+        first = int(carry[2])
+        carry, batch = advance(scan, weights, carry, Stream.of(KEY))
+        assert np.asarray(carry[0]["clock"]).sum(axis=1).max() <= max(
+            TIMES[first] - TIMES[0] - 1, 0
+        )
+        count += int(batch[-1].sum())
+    assert count == 150
+
+
+@slow
+@pytest.mark.parametrize("name", ["jodie", "dyrep", "dgnn", "know_evolve", "thige"])
+def test_a_saved_model_takes_in_later_events_and_new_ids(name, tmp_path):
+    fitted(name).save(tmp_path / "model.npz")
+    later = nre.from_events(
+        [1, "new", 2],
+        [2, 1, "new"],
+        TIMES[-1] + np.array([5, 9, 30]),
+        kinds=[0, 1, 0],
+        directed=True,
+    )
+    at_once = nre.infer(later, nre.load(tmp_path / "model.npz"))
+    in_turn = nre.infer(later[1:], nre.infer(later[:1], fitted(name)))
+    assert at_once.ids == [*range(12), "new"]
+    np.testing.assert_allclose(at_once.vectors, in_turn.vectors, atol=1e-5)
+    assert np.any(at_once[1] != fitted(name)[1])
+
+
+@slow
+def test_dyreps_intensities_and_strengths():
+    w, memory = parts(fitted("dyrep", objective="point_process"))
+    silent = w | {"source": 0 * w["source"], "target": 0 * w["target"]}
+    rates = dyrep.intensities(silent, memory["state"], memory["state"])
+    np.testing.assert_allclose(rates[0], np.exp(w["log_scales"]) * np.log(2), rtol=1e-6)
+    np.testing.assert_allclose(memory["strengths"].sum(axis=1), 1, rtol=1e-5)
+    for node, known in enumerate(memory["neighbours"]):
+        assert set(known[known > 0] - 1) == {*V[node == U], *U[node == V]}
+
+
+def test_the_rayleigh_density_has_mass_one_and_its_mean():
+    waits = np.linspace(1e-4, 8, 4000)
+    density = np.exp(np.subtract(*know_evolve.rayleigh(0.4, waits)))
+    mass, mean = (scipy.integrate.trapezoid(density * waits**k, waits) for k in (0, 1))
+    assert (mass, mean) == pytest.approx((1, np.sqrt(np.pi / (2 * np.exp(0.4)))), rel=1e-3)
+
+
+@slow
+def test_dgnn_is_an_lstm_at_no_gap_and_reaches_only_neighbours():
+    (w, before), model = parts(fitted("dgnn")), dgnn.Dgnn(4, 8)
+    record = before | {"gap": np.zeros(12), "role": np.zeros(12, int)}
+    cell, output, *rest = np.split(record["own"], 4, axis=1)
+    gates = (
+        np.hstack([model.message(w, record), output]) @ w["gates"][:, :16] + w["gates_bias"][:16]
+    )
+    np.testing.assert_allclose(
+        model.renewed(w, record), np.hstack([*lstm_step(gates, cell), *rest]), atol=1e-6
+    )
+    later = nre.from_events([0], [1], TIMES[-1:] + 1, kinds=[0], directed=True)
+    moved = np.any(nre.infer(later, fitted("dgnn")).vectors != fitted("dgnn").vectors, axis=1)
+    assert np.flatnonzero(moved).tolist() == [0, 1, 2, 3, 4, 9, 10, 11]
+
+
+@slow
+def test_thige_ignores_batch_mates_padding_and_the_order_of_habits():
+    model, rng = thige.Habits(4, 2, 2, 5), np.random.default_rng(0)
+    real = np.arange(5) < np.array([[5], [3]])
+    own, past = (
+        rng.normal(size=(2, 4)),
+        [rng.normal(size=(2, 5, 4)), *rng.integers(2, size=(2, 2, 5))],
+    )
+    layers = model.init(KEY, own, *past, real)
+    both = model.apply(layers, own, *past, real)[0]
+    noisy = [x[1:] + (~real[1:]).reshape(1, 5, *[1] * (x.ndim - 2)) for x in past]
+    np.testing.assert_allclose(
+        model.apply(layers, own[1:], *noisy, real[1:])[0], both[1:], atol=1e-5
+    )
+    turned = [x[:, [0, 1, 4, 2, 3]] for x in (*past, real)]
+    np.testing.assert_allclose(model.apply(layers, own, *turned)[0], both, atol=1e-5)
