@@ -84,6 +84,9 @@ def test_jodie_projects_ahead_and_ranks_by_id():
     scores = np.maximum(hidden, 0) @ w["out"][:, 0]
     best = nre.next_links(model, 3, 2, among=[1, 3, 5, 7])
     assert [node for node, _ in best] == sorted([1, 5, 7], key=lambda x: -scores[x])[:2]
+    assert nre.next_links(model.select([7, 5, 3, 1]), 3, 2) == best
+    with pytest.raises(nre.InputError, match="`select`"):
+        nre.infer(EVENTS[:0], model.select([3, 1]))
     with pytest.raises(nre.InputError, match="earlier"):
         nre.infer(EVENTS, model)
     with pytest.raises(nre.InputError, match="directed=True"):

@@ -41,6 +41,8 @@ class Decoder(NamedTuple):
         left, right, weights = jax.tree.map(
             np.asarray, [kept.get(f"links/{x}") for x in cls._fields]
         )
+        if left.shape[-2] != len(embedding.ids):
+            raise InputError("The model's decoder lacks the added nodes. Give it them by `infer`.")
         if "links/kinds" in kept:
             matrices = np.asarray(kept["links/kinds"])
             names: Any = embedding.vocabulary

@@ -114,7 +114,13 @@ class Embedding:
         seen = None if self.labels_seen is None else self.labels_seen[..., rows]
         memberships = None if self.memberships is None else self.memberships[..., rows, :]
         part = self._index(..., rows, slice(None))
-        return dataclasses.replace(part, ids=ids, labels_seen=seen, memberships=memberships)
+        kept = self.parameters
+        if "links/left" in kept:  # the rest of such a model belongs to the old rows
+            kept = {name: x for name, x in kept.items() if name.startswith("links/")}
+            kept |= {name: kept[name][..., rows, :] for name in ("links/left", "links/right")}
+        return dataclasses.replace(
+            part, ids=ids, labels_seen=seen, memberships=memberships, parameters=kept
+        )
 
     def labels_seen_among(self, ids: Ids) -> np.ndarray | None:
         """`labels_seen` for other ids, which may be new."""
