@@ -259,7 +259,7 @@ def test_failure_is_never_silent(name, tmp_path):
     settings = {}
     if METHODS[name].takes in ("cascades", "events"):  # they have no weights to break
         broken, settings = GRAPH, {"learning_rate": 1e30}
-        if name == "ctdne":  # its steps are damped, whatever the rate
+        if name in ("ctdne", "htne"):  # their steps are damped, whatever the rate
             settings["num_negatives"] = 3e38
     elif METHODS[name].takes == "snapshots":
         steps = data_for(name)

@@ -84,7 +84,7 @@ def test_dhpe_is_the_best_fit_of_katzs_index(dim):
 @slow
 @pytest.mark.parametrize("name", ["dane", "dhpe", "dyhne"])
 def test_the_papers_update_follows_a_small_change(name):
-    new = A + 0.01 * random_adjacency(12, 6, seed=1)
+    new = A + 0.002 * random_adjacency(12, 6, seed=1)  # so that second-order terms are small
     method, steps = getattr(nre, name), steps_of(A, new, features=FEATURES)
     moved = gram(method(KEY, steps, dim=12, updater="first_order").vectors)
     before, after = (gram(method.init(KEY, x, dim=12).vectors) for x in steps)
