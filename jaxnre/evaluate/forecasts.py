@@ -76,12 +76,9 @@ def edge_bank(
             the pairs with at least the mean number of events.
     """
     Signature(edge_bank).bind(**locals())
-    past, pairs, ordered = (
-        past[np.asarray(past.contacts)],
-        row_pairs(pairs, past.ids),
-        past.directed,
-    )
-    codes, times = pair_codes(past.pairs, ordered), past.times
+    asked = pair_codes(row_pairs(pairs, past.ids), past.directed)
+    past = past[np.asarray(past.contacts)]
+    codes, times = pair_codes(past.pairs, past.directed), past.times
     if memory == "window" and len(codes):
         codes = codes[times >= times[int((1 - _WINDOW) * (len(times) - 1))]]
     elif memory != "everything" and len(codes):
@@ -90,7 +87,7 @@ def edge_bank(
         interval = np.mean(as_numbers(times[lasts] - times[firsts]) / np.maximum(counts - 1, 1))
         recent = as_numbers(times[-1] - times) <= interval
         codes = codes[recent] if memory == "interval" else known[counts >= counts.mean()]
-    codes, asked = np.append(np.sort(codes), -1), pair_codes(pairs, ordered)
+    codes = np.append(np.sort(codes), -1)
     return np.asarray(codes[np.searchsorted(codes[:-1], asked)] == asked, np.float32)
 
 

@@ -69,10 +69,11 @@ def ctdne(
         step_bias=step_bias,
         time_scale=time_scale,
     )
+    packed = min_length == 2  # no walk is drawn again
     corpus: Any = walks
-    if min_length == 2:
+    if packed:
         corpus = PackedWalks(walks, ceil_div(visits * events.num_nodes, PackedWalks.length))
-    filled = corpus.length if min_length == 2 else mean_length(key, walks)
+    filled = corpus.length if packed else mean_length(key, walks)
     budget, rate, active = _plan(walks, filled, visits)
     objective = training.skip_gram(window=window, num_negatives=num_negatives)
     if is_concrete(budget) and not budget and active.any():
@@ -80,7 +81,7 @@ def ctdne(
     fit = training.fit_tables(
         key,
         corpus,
-        dataclasses.replace(objective, packed=min_length == 2),
+        dataclasses.replace(objective, packed=packed),
         dim=dim,
         learning_rate=rate if learning_rate is None else learning_rate,
         budget=budget,
