@@ -151,6 +151,38 @@ def test_forecast_prints_what_python_gives(capsys):
     assert "snapshot 9: Micro-F1 100.00" in capsys.readouterr().out
 
 
+def predicted(command):
+    assert run([*command.split(), "--predictions", "found.csv"]) == 0
+    return [line.split(",") for line in Path("found.csv").read_text().splitlines()[1:]]
+
+
+@pytest.mark.slow
+def test_infer_reads_and_cuts_a_stream_as_the_models_was():
+    pairs = np.random.default_rng(0).integers(6, size=(100, 2))
+    np.savetxt("timed.csv", np.column_stack([pairs, np.arange(100)]), "%d", ",")
+    Path("later.csv").write_text("1,9,200\n")
+    small = "timed.csv --dim 4 --num-epochs 1 -o model.npz --method"
+    scores = predicted(f"embed {small} addgraph --span 25")
+    assert len(scores) == len(set(map(frozenset, pairs[75:].tolist())))
+    assert predicted("infer timed.csv model.npz") == scores
+    assert embed(f"{small} jodie --bipartite") == 0
+    lines = predicted("infer later.csv model.npz -o later.npz")
+    assert sorted(x[:2] for x in lines) == [["left:1", f"right:{k}"] for k in (*range(6), 9)]
+    assert [x for x, _ in nre.next_links(nre.load("later.npz"), "left:1")] == [x[1] for x in lines]
+
+
+@pytest.mark.slow
+def test_infer_forecasts_a_signal_from_its_latest_steps():
+    graph = nre.read_graph("edges.csv")
+    signal = np.random.default_rng(0).normal(size=(4, 20)).astype(np.float32)
+    for name, end in ("early.csv", 14), ("late.csv", 20):
+        nre.Embedding(signal[:, :end], graph.ids).save(name)
+    assert embed("edges.csv --method stgcn --features early.csv --dim 2 -o model.npz") == 0
+    lines = predicted("infer edges.csv model.npz --features late.csv")
+    wanted = nre.next_signals(graph.with_features(signal), nre.load("model.npz"), 10)
+    np.testing.assert_allclose(np.array(lines)[:, 1:].astype(float), wanted, atol=1e-6)
+
+
 @pytest.mark.parametrize("name", METHODS)
 def test_every_method_is_listed_and_has_help(name, capsys):
     run(["methods"])

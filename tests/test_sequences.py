@@ -115,6 +115,40 @@ def test_addgraph_has_no_loss_past_its_margin():
         assert float(loss) == pytest.approx(wanted, abs=1e-6)
 
 
+@slow
+def test_burstgraphs_sampled_loss_has_the_mean_of_the_dense_one(monkeypatch):
+    windows = burstgraph.Windows.of(KEY, steps_of(0, 1).anonymous(), 1, 1)
+    model, places = burstgraph.Bursts(10, 3), jnp.arange(10)
+    layers, task = burstgraph._start(KEY, windows, model), burstgraph.Evidence(windows, 4, 0, model)
+    monkeypatch.setattr(burstgraph, "_TARGETS", 4)
+    monkeypatch.setattr(burstgraph, "_LINKS", 2)
+
+    def dense(key):
+        nodes, (before,), after = windows.drawn(key, places)
+        codes, heads, _ = model.apply({"params": layers}, nodes, [before], key)
+        total, usual, linked = 0, before.dense() > 0, after.dense() > 0
+        for code, head, own in zip(codes, heads, (usual, ~usual), strict=True):
+            chances = jax.nn.sigmoid(code @ head.T + windows.logit(2))
+            total -= jnp.where(linked & own, 4 * jnp.log(chances), jnp.log1p(-chances)).sum()
+        return total / 10
+
+    keys = jax.random.split(KEY, 2000)
+    sampled = jax.jit(jax.vmap(lambda key: task.loss(layers, key, places)))(keys)
+    np.testing.assert_allclose(sampled.mean(), jax.jit(jax.vmap(dense))(keys).mean(), rtol=0.01)
+
+
+@slow
+def test_dyhan_trains_before_an_empty_snapshot_and_takes_fewer_kinds():
+    events = nre.from_events([0, 1, 2, 0], [1, 2, 3, 3], [0, 0, 1, 3], kinds=list("abab"))
+    fitted = nre.dyhan(KEY, events.snapshots(span=1, memory=1)[:3], dim=4, num_epochs=3)
+    assert np.all(fitted.losses > 0)
+    one_kind = nre.from_events([0], [3], [3], kinds=["b"])
+    found, wanted = (nre.infer(x.snapshots(memory=1), fitted) for x in (one_kind, events[3:]))
+    np.testing.assert_array_equal(found.vectors, wanted.vectors)
+    with pytest.raises(nre.InputError, match="memory=1"):
+        nre.infer(events.snapshots(span=1), fitted)
+
+
 def test_burstgraphs_divergence_is_that_of_its_laws():
     one, other = VALUES.reshape(2, 6, 5)
     spikes = [1 / (1 + np.exp(np.outer([1, -1], x[:, 4]))) for x in (one, other)]

@@ -10,7 +10,7 @@ import pytest
 import scipy.integrate
 
 import jaxnre as nre
-from jaxnre.base.bits import Stream
+from jaxnre.base.bits import Stream, below
 from jaxnre.methods.fitted import nested
 from jaxnre.methods.streams import dgnn, dyrep, know_evolve, thige
 from jaxnre.methods.streams.memory import Scan, codes
@@ -57,12 +57,11 @@ def test_batched_states_are_those_of_one_event_at_a_time(name):
         states[:] = w["start"] / np.linalg.norm(w["start"])
     for u, v, t in zip(U, V, TIMES, strict=True):
         old = states.copy()
-        for node, other, half in (u, v, slice(4)), (v, u, slice(4, 8)):
-            timed = np.log1p((t - last.get(node, t)) * PACE) / 4 * w["gap"][0, half]
+        for role, (node, other) in enumerate([(u, v), (v, u)]):
+            timed = np.log1p((t - last.get(node, t)) * PACE) / 4 * w["gap"][role].ravel()
             if name == "jodie":
-                new = np.tanh(
-                    np.append(old[node], old[other]) @ w["cell"][:, half] + timed + w["bias"][half]
-                )
+                new = np.append(old[node], old[other]) @ w["cell"][role]
+                new = np.tanh(new + timed + w["bias"].reshape(2, 4)[role])
                 new /= np.linalg.norm(new)
             else:
                 inputs = np.hstack([old[node], old[other], w["kinds"][kinds[node]]])
@@ -127,6 +126,71 @@ def test_a_saved_model_takes_in_later_events_and_new_ids(name, tmp_path):
 
 
 @slow
+@pytest.mark.parametrize("name", ["jodie", "dyrep", "dgnn"])
+def test_the_pieces_in_which_events_come_do_not_matter(name):
+    signs = np.where(np.arange(40) == 39, -1, 1)
+    ends = [np.append(x[:39], x[0]) for x in (U, V)]
+    times, in_turn = TIMES[-1] + 0.3 * np.arange(1, 41), fitted(name)
+    at_once = nre.infer(nre.from_events(*ends, times, signs, directed=True), in_turn)
+    for event in np.column_stack([*ends, times, signs])[..., None]:
+        piece = nre.from_events(*event[:2].astype(int), *event[2:], directed=True)
+        in_turn = nre.infer(piece, in_turn)
+    np.testing.assert_allclose(in_turn.vectors, at_once.vectors, atol=1e-5)
+    with pytest.raises(nre.InputError, match="already"):
+        nre.infer(piece, in_turn)
+    with pytest.raises(nre.InputError, match="earlier"):
+        nre.infer(nre.from_events([0], [1], times[-1:] - 0.1, directed=True), in_turn)
+
+
+@slow
+def test_a_short_stream_trains_the_cell_and_one_time_is_refused():
+    cells = [
+        parts(fitted("jodie", batch_size=200, learning_rate=x))[0]["cell"] for x in (0.01, 0.1)
+    ]
+    assert not np.allclose(*cells)
+    with pytest.raises(nre.InputError, match="finer times"):
+        nre.jodie(KEY, nre.from_events(U, V, 0 * U))
+    with pytest.raises(nre.InputError, match="already"):
+        nre.infer(EVENTS.since(TIMES[-1]), fitted("jodie"))
+
+
+def test_an_undirected_model_ranks_by_both_ways():
+    parameters = {
+        "links/left": np.eye(3),
+        "links/right": np.array([[0, 0, 9], [2, 0, 0], [1, 0, 0]]),
+    }
+    model = nre.Embedding(np.eye(3), "abc", parameters=parameters)
+    assert nre.next_links(model, "a", among="bcc") == [("b", 2), ("c", 1)]
+    model = dataclasses.replace(model, static_settings=(("directed", False),))
+    assert nre.next_links(model, "a") == [("c", 5), ("b", 1)]
+
+
+@slow
+def test_thiges_histories_end_before_the_event():
+    events = jax.device_put(EVENTS.anonymous())
+    task = thige._started(KEY, events, thige._both_ways(events), thige.Habits(4, 2, 2, 50))[0]
+    rows = np.asarray(jax.jit(thige.NextItems.draw)(task, Stream.of(KEY), 0)[0])[:128]
+    numbers = below(Stream.of(KEY).words(jnp.arange(64))[0], jnp.int32(150))
+    for line, time in zip(rows, np.tile(TIMES[np.asarray(numbers)], 2), strict=True):
+        earlier = ((line[0] == U) | (line[0] == V)) & (time > TIMES)
+        assert sorted(line[1:][line[1:] >= 0]) == sorted((U + V - line[0])[earlier])
+
+
+@slow
+def test_dyreps_strengths_follow_the_papers_rule():
+    model, (u, v) = fitted("dyrep"), (0, 1)
+    w, before = parts(model)
+    after = parts(nre.infer(nre.from_events([u], [v], TIMES[-1:] + 1, directed=True), model))[1]
+    old, new = (
+        dict(zip(x["neighbours"][u], x["strengths"][u], strict=True)) for x in (before, after)
+    )
+    old.pop(0, None)
+    old[v + 1] = 1 / len(old) + dyrep.intensities(w, *before["state"][[u, v]])[1]
+    for neighbour, strength in old.items():
+        assert float(new[neighbour]) == pytest.approx(float(strength / sum(old.values())), rel=1e-4)
+
+
+@slow
 def test_dyreps_intensities_and_strengths():
     w, memory = parts(fitted("dyrep", objective="point_process"))
     silent = w | {"source": 0 * w["source"], "target": 0 * w["target"]}
@@ -150,7 +214,7 @@ def test_dgnn_is_an_lstm_at_no_gap_and_reaches_only_neighbours():
     record = before | {"gap": np.zeros(12), "role": np.zeros(12, int)}
     cell, output, *rest = np.split(record["own"], 4, axis=1)
     gates = (
-        np.hstack([model.message(w, record), output]) @ w["gates"][:, :16] + w["gates_bias"][:16]
+        np.hstack([model.message(w, record), output]) @ w["gates"][0] + w["gates_bias"][:16]
     )
     np.testing.assert_allclose(
         model.renewed(w, record), np.hstack([*lstm_step(gates, cell), *rest]), atol=1e-6

@@ -49,8 +49,8 @@ def _run(options: argparse.Namespace) -> None:
     for name, value in given.items():
         Signature(future_links).clean(name, value)
     bound = prepare(options, _bound)
-    cutting = options.classes or cut_settings(options)
-    stream = read_stream(options.edges, options, "snapshots" if cutting else "events")
+    cutting = bool(options.classes or cut_settings(options) or entry.family == "sequences")
+    stream = read_stream(options.edges, options, options.method, cutting)
     method = bound(stream)
     if options.classes:
         labels = labels_at(options.classes, stream[-1], options)

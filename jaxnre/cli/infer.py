@@ -9,6 +9,7 @@ from jaxnre.cli.predictions import PREDICTIONS
 from jaxnre.cli.reading import add_feature_options, add_reader_options, protect_inputs, read
 from jaxnre.cli.running import matched
 from jaxnre.cli.saving import add_outputs, check_outputs, save_outputs
+from jaxnre.cli.streams import TIMED, read_as_fitted
 from jaxnre.cli.terminal import interruptible, say
 from jaxnre.io import load
 from jaxnre.methods import METHODS
@@ -47,8 +48,8 @@ def _run(options: argparse.Namespace) -> None:
     options.feature_width = len(fitted.parameters.get("scaling/scale", ()))
     if name == "transnet":
         options.directed = True  # each pair is scored as it is written
-    if "directed" in fitted.settings:
-        vars(options).setdefault("directed", fitted.settings["directed"])
+    if METHODS[name].takes in TIMED:
+        read_as_fitted(options, fitted)
     options.horizon = float(fitted.parameters.get("horizon", 0))
     data = (
         read(options.edges, options)

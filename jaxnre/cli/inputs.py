@@ -71,7 +71,7 @@ def read_input(path: Path | None, options: argparse.Namespace, method: str) -> A
     if entry.takes == "cascades":
         return _cascades(path, options, method)
     if entry.takes in TIMED:
-        return read_stream(path, options, entry.takes)
+        return read_stream(path, options, method, entry.takes == "snapshots")
     if given.get("relation") and (path or given["types"]):
         raise InputError("--relation gives the edges and the types. Leave the other files out.")
     source: Any = {(a, b): Path(file) for a, b, file in given.get("relation") or ()} or path

@@ -9,9 +9,11 @@ import numpy as np
 import jaxnre as nre
 from jaxnre.base.mesh import gathered
 from jaxnre.cli.streams import TIMED
-from jaxnre.evaluate.decoders import Decoder
+from jaxnre.evaluate.decoders import ON_RIGHT, Decoder
 from jaxnre.graph import Embedding
+from jaxnre.graph.events import pair_codes
 from jaxnre.methods import METHODS
+from jaxnre.methods.timed import sides
 
 Columns = dict[str, list[Any]]
 
@@ -30,23 +32,21 @@ def _anomalies(fitted: Embedding, graph: Any) -> Columns:
 
 
 def _edge_anomalies(fitted: Embedding, snapshots: Any) -> Columns:
-    """Of the edges that the last snapshot gained."""
-    change = snapshots.change(-1)
-    pairs = np.asarray(change.ends).T[np.asarray(change.amounts) > 0]
-    pairs = pairs[snapshots.directed | (pairs[:, 0] <= pairs[:, 1])]
-    ends = {
-        name: fitted.ids[rows] for name, rows in zip(("source", "target"), pairs.T, strict=True)
-    }
+    """Of the pairs that have an event in the last snapshot."""
+    links = snapshots.events[int(np.append(0, snapshots.ends)[-2]) :].links
+    links = links[np.sort(np.unique(pair_codes(links, snapshots.directed), return_index=True)[1])]
+    pairs = fitted.ids.find(snapshots.ids)[links]
+    ends = {"source": fitted.ids[pairs[:, 0]], "target": fitted.ids[pairs[:, 1]]}
     return ends | {"score": list(np.asarray(nre.edge_anomalies(fitted, pairs)))}
 
 
 def _next_links(fitted: Embedding, stream: Any) -> Columns:
-    """For each node that is a source, among the targets, if the two are apart."""
+    """For each node of the stream or, if it is bipartite, for each user among the items."""
     events, decoder = getattr(stream, "events", stream), Decoder.of(fitted, "fitted")
-    sources, targets = (fitted.ids.find(events.ids)[x] for x in (events.sources, events.targets))
-    rows, n = np.unique(np.append(sources, targets)), len(fitted.ids)
-    apart = events.types is not None and not np.isin(sources, targets).any()
-    rows, barred = np.unique(sources) if apart else rows, np.isin(np.arange(n), sources) & apart
+    on_right, n = (sides(stream) | fitted.parameters).get(ON_RIGHT), len(fitted.ids)
+    apart = on_right is not None
+    rows = np.unique(fitted.ids.find(events.ids)[events.sources if apart else events.pairs])
+    barred = False if on_right is None else ~np.ravel(on_right)
 
     def scores(part: slice) -> np.ndarray:
         own = rows[part, None] == np.arange(n)

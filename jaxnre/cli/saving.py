@@ -7,6 +7,7 @@ from typing import Any
 
 from jaxnre.base.errors import InputError
 from jaxnre.cli.predictions import PREDICTIONS
+from jaxnre.cli.streams import cut_settings
 from jaxnre.graph import Embedding, Ids
 from jaxnre.io.embeddings import check_destination
 
@@ -35,8 +36,11 @@ def check_outputs(options: argparse.Namespace, ids: Ids | None = None) -> None:
 
 def save_outputs(embedding: Embedding, data: Any, options: argparse.Namespace) -> None:
     """Write the vectors, then any predictions."""
-    if embedding.parameters and getattr(options, "feature_names", None):  # for `jaxnre infer`
-        named = dict(embedding.static_settings) | {"feature_columns": tuple(options.feature_names)}
+    if embedding.parameters:  # for `jaxnre infer`
+        named = dict(embedding.static_settings) | cut_settings(options)
+        # The columns of a signal are times, and later ones have other names.
+        if getattr(options, "feature_names", None) and embedding.method != "stgcn":
+            named["feature_columns"] = tuple(options.feature_names)
         embedding = dataclasses.replace(embedding, static_settings=tuple(named.items()))
     if options.output:
         embedding.save(options.output)

@@ -152,5 +152,9 @@ def _form(name: str, rule: Rule) -> dict[str, Any]:
 
 
 def _described(function: Callable[..., Any]) -> dict[str, str]:
-    entries = re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", inspect.getdoc(function) or "", re.M)
-    return {name: re.sub(r" ?Traced[^.]*\.", "", " ".join(text.split())) for name, text in entries}
+    """Each setting's text, which may be that of a method that the docstring refers to."""
+    doc = inspect.getdoc(function) or ""
+    entries = re.findall(r"^ {4}(\w+): (.*(?:\n {8}.*)*)", doc, re.M)
+    own = {name: re.sub(r" ?Traced[^.]*\.", "", " ".join(text.split())) for name, text in entries}
+    other = re.search(r"ettings[^.]*\sare\s+(?:those\s+of\s+|as\s+in\s+)?`(\w+)`", doc)
+    return (_described(METHODS[other[1]].function) if other and other[1] in METHODS else {}) | own

@@ -9,12 +9,16 @@ from jaxnre import io
 from jaxnre.base.errors import InputError
 from jaxnre.cli.reading import features_at, read_with_options
 from jaxnre.cli.terminal import say
-from jaxnre.graph import Events
+from jaxnre.graph import Embedding, Events
+from jaxnre.graph.cuts import USUAL_COUNT
 from jaxnre.graph.events import Weighing
+from jaxnre.methods import METHODS
+from jaxnre.methods.timed import has_side_ids
 
 TIMED = "snapshots", "events"
 
 _CUTS = inspect.signature(Events.snapshots).parameters.keys() - {"self"}
+_LENGTHS = {"span", "count", "num_snapshots"}
 
 
 def add_stream_options(parser: argparse.ArgumentParser, *, cuts: bool) -> None:
@@ -28,7 +32,8 @@ def add_stream_options(parser: argparse.ArgumentParser, *, cuts: bool) -> None:
     group.add_argument("--count", type=int, help="or else, the events that it adds")
     group.add_argument("--num-snapshots", type=int, help="or else, how many to cut (default: 10)")
     group.add_argument("--first-share", type=float, help="of the events, for the first snapshot")
-    group.add_argument("--memory", type=int, help="snapshots that an event lasts (default: all)")
+    text = "snapshots that an event lasts (default: all, or 1 for DySAT and its kin)"
+    group.add_argument("--memory", type=int, help=text)
     group.add_argument("--weigh", choices=get_args(Weighing), help="how events weigh an edge")
 
 
@@ -44,8 +49,20 @@ def cut_settings(options: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in vars(options).items() if name in _CUTS}
 
 
-def read_stream(path: Path | None, options: argparse.Namespace, takes: str) -> Any:
-    """The events or their snapshots, with any features and types."""
+def read_as_fitted(options: argparse.Namespace, fitted: Embedding) -> None:
+    """Fill in the options that a model's own stream was read and cut with."""
+    given, kept = vars(options), fitted.settings
+    own_length = _LENGTHS if given.keys() & _LENGTHS else set()
+    for name in kept.keys() & {"directed", *_CUTS} - own_length:
+        given.setdefault(name, kept[name])
+    if has_side_ids(fitted.ids):
+        given.setdefault("bipartite", True)
+    if METHODS[fitted.method].takes == "snapshots" and not given.keys() & _LENGTHS:
+        raise InputError("Say how the model's snapshots were cut, by --span or --count.")
+
+
+def read_stream(path: Path | None, options: argparse.Namespace, method: str, cut: bool) -> Any:
+    """The events or, with `cut`, their snapshots, with any features and types."""
     if path is None:
         raise InputError("This takes a timed edge list. Name one.")
     given, events = vars(options), read_with_options(io.read_events, path, options)
@@ -55,7 +72,11 @@ def read_stream(path: Path | None, options: argparse.Namespace, takes: str) -> A
     if given.get("types"):
         settings = {"column": options.type_column, "encoding": given.get("encoding", "utf-8-sig")}
         events = events.with_types(io.read_labels(options.types, events.to_graph(), **settings))
-    if takes == "events":
+    if not cut:
         return events
+    if not given.keys() & _LENGTHS:
+        options.num_snapshots = USUAL_COUNT
+    if METHODS[method].family == "sequences" and not events.removals:
+        given.setdefault("memory", 1)
     say(str(snapshots := events.snapshots(**cut_settings(options))))
     return snapshots

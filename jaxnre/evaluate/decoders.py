@@ -14,6 +14,8 @@ from jaxnre.evaluate.links import Similarity, factors
 from jaxnre.graph import Embedding
 from jaxnre.graph.compiled import Signature
 
+ON_RIGHT = "links/on_right"  # a column that marks the items of a bipartite stream
+
 _AT_A_TIME = 2**13
 
 
@@ -108,11 +110,16 @@ def next_links(
 ) -> list[tuple[Any, float]]:
     """The `k` ids that a node is likeliest to link to, best first, each with its `link_scores`.
 
-    `among` lists the candidates, such as a shop's items. By default they are all other nodes.
+    `among` lists the candidates, such as a shop's items. By default they are all other nodes or,
+    for a model of a bipartite stream, those of the other side. Undirected ones score both ways.
     """
     Signature(next_links).bind(**locals())
-    ids = embedding.ids
+    ids, on_right = embedding.ids, embedding.parameters.get(ON_RIGHT)
     row, rows = ids.index(node), np.arange(len(ids)) if among is None else ids.rows(among)
-    rows = rows[rows != row]
-    scores = link_scores(embedding, np.column_stack([np.full_like(rows, row), rows]), kind=kind)
+    sides = np.arange(len(ids)) if on_right is None else np.ravel(on_right)
+    rows = np.unique(rows[sides[rows] != sides[row]])
+    pairs = np.column_stack([np.full_like(rows, row), rows])
+    pairs = pairs[:, ::-1] if on_right is not None and sides[row] else pairs
+    directed = on_right is not None or embedding.settings.get("directed", True)
+    scores = link_scores(embedding, pairs, directed=directed, kind=kind)
     return [(ids[rows[x]], float(scores[x])) for x in np.argsort(-scores, kind="stable")[:k]]

@@ -12,7 +12,7 @@ from jaxnre.graph.spells import Spells
 from jaxnre.graph.times import as_numbers, duration
 
 MAX_SNAPSHOTS, MAX_KINDS = 100_000, 16
-_USUAL_COUNT = 10
+USUAL_COUNT = 10
 _WHOLE = whole_number(1, static=True)
 
 
@@ -40,7 +40,7 @@ def ends_of(
         count = _WHOLE.clean("count", count)
         ends = start + count * np.arange(1, _limited(-((start - total) // count)) + 1)
     else:
-        wanted = _USUAL_COUNT if num_snapshots is None else num_snapshots
+        wanted = USUAL_COUNT if num_snapshots is None else num_snapshots
         parts = max(_limited(_WHOLE.clean("num_snapshots", wanted)) - bool(start), 1)
         ends = start + (total - start) * np.arange(1, parts + 1) // parts
     ends = np.unique(events.whole_times(np.append(start, ends)))

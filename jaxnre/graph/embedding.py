@@ -117,7 +117,8 @@ class Embedding:
         kept = self.parameters
         if "links/left" in kept:  # the rest of such a model belongs to the old rows
             kept = {name: x for name, x in kept.items() if name.startswith("links/")}
-            kept |= {name: kept[name][..., rows, :] for name in ("links/left", "links/right")}
+            by_node = kept.keys() & {"links/left", "links/right", "links/on_right"}
+            kept |= {name: kept[name][..., rows, :] for name in by_node}
         return dataclasses.replace(
             part, ids=ids, labels_seen=seen, memberships=memberships, parameters=kept
         )

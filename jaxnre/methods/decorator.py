@@ -19,6 +19,7 @@ from jaxnre.graph import Embedding, Graph
 from jaxnre.graph.compiled import Signature, without_ids
 from jaxnre.io.checkpoints import Checkpoint
 from jaxnre.io.progress import progress_bar
+from jaxnre.methods import timed
 from jaxnre.methods.growth.extension import extend
 from jaxnre.methods.supervision import Supervision
 from jaxnre.training.tables import HOOKS, NO_TRACED_CHECKPOINT
@@ -117,8 +118,10 @@ def method(
                 warn_of_direction(signature.name, graph)
             result = _watched(signature.name, run, without_ids(arguments))
             settings = {name: _named(arguments[name]) for name in signature.static}
-            if "snapshots" in arguments or "events" in arguments:
-                settings["directed"] = graph.directed
+            if isinstance(graph, timed.Timed):
+                settings |= timed.conventions(graph)
+                sides = timed.sides(graph) if hasattr(call, "applied") else {}
+                result = dataclasses.replace(result, parameters=result.parameters | sides)
             result = dataclasses.replace(
                 supervision.named(result),
                 ids=graph.ids,

@@ -10,8 +10,7 @@ from jax import Array
 
 from jaxnre.base.errors import InputError
 from jaxnre.evaluate.linear import with_intercept
-from jaxnre.graph import Embedding, Graph, Snapshots
-from jaxnre.graph.cuts import cut
+from jaxnre.graph import Embedding, Graph
 from jaxnre.sampling.walks import checked_rows
 
 
@@ -61,18 +60,3 @@ def checked_pairs(nodes: Any, pairs: Any) -> Any:
     if np.ndim(pairs) != 2 or np.shape(pairs)[1] != 2:
         raise InputError(f"`pairs` must have two rows in each line, got shape {np.shape(pairs)}.")
     return checked_rows(nodes, np.ravel(pairs), "pairs").reshape(-1, 2)
-
-
-def on_fitted_ids(snapshots: Snapshots, fitted: Embedding) -> Snapshots:
-    """Snapshots on the rows of a model that has weights for each node."""
-    if snapshots.ids == fitted.ids:
-        return snapshots
-    rows, events = fitted.ids.find(snapshots.ids), snapshots.events
-    if events is None or np.any(rows < 0):
-        raise InputError(
-            f"{fitted.method} knows only the nodes that it was fitted on. Fit it again, or cut the "
-            "snapshots from events among those."
-        )
-    ends = {"sources": rows[events.sources], "targets": rows[events.targets]}
-    events = dataclasses.replace(events, ids=fitted.ids, features=None, types=None, **ends)
-    return cut(events, snapshots.ends, snapshots.memory, snapshots.weigh)

@@ -2,9 +2,9 @@
 
 import dataclasses
 
-from jaxnre.base.errors import InputError
 from jaxnre.graph import Embedding, Events, Graph, Snapshots
 from jaxnre.graph.compiled import Signature
+from jaxnre.methods import timed
 from jaxnre.methods.fitted import result_of
 from jaxnre.methods.table import METHODS
 
@@ -23,11 +23,7 @@ def infer(graph: Graph | Snapshots | Events, fitted: Embedding) -> Embedding:
     entry = METHODS[fitted.method]
     Signature(entry.function).clean(entry.takes, graph)
     if not isinstance(graph, Graph):
-        if graph.directed != (directed := fitted.settings["directed"]):
-            raise InputError(
-                f"This model was fitted with `directed={directed}`. Read these so too."
-            )
-        return able[fitted.method](graph, fitted)
+        return timed.applied(able[fitted.method], graph, fitted)
     return dataclasses.replace(
         able[fitted.method](graph, fitted),
         ids=graph.ids,

@@ -21,7 +21,8 @@ from jaxnre.methods.autoencoders.fitting import (
 )
 from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.evolving.windows import Windows, batches_of
-from jaxnre.methods.fitted import flattened, link_factors, nested, on_fitted_ids
+from jaxnre.methods.fitted import flattened, link_factors, nested
+from jaxnre.methods.timed import on_fitted_ids
 from jaxnre.nn.autoencoder import Affine
 from jaxnre.training import Folder, Progress
 
@@ -138,7 +139,7 @@ class NextRows:
         _, inputs, targets = self.windows.drawn(key, places)
         logits: Any = self.model.apply({"params": parameters}, inputs)
         outputs = jax.nn.sigmoid(logits[2] + self.windows.logit(self.emphasis))
-        errors = nn.weighted_error(outputs, targets, self.emphasis)
+        errors = nn.weighted_error(outputs, targets.dense(), self.emphasis)
         return errors.mean() + self.weight_decay / 2 * squared_weights(parameters)
 
 

@@ -41,13 +41,13 @@ class Windows:
         """Every node's inputs for the snapshot that is to come."""
         return _last_rows(snapshots.recent(lookback), snapshots.num_nodes)
 
-    def drawn(self, key: Array, places: Array) -> tuple[Array, list[Any], Array]:
-        """Some nodes, each one's rows in a random window, and the row that follows, written out."""
+    def drawn(self, key: Array, places: Array) -> tuple[Array, list[Any], Any]:
+        """Some nodes, each one's rows in a random window, and the row that follows."""
         stride, nodes = self.rows.width + 1, self.nodes.at(places)
         words = Stream.of(key).words(jnp.arange(len(places)))[0]
         rows = below(words, jnp.int32(self.count - self.lookback)).astype("i4") * stride + nodes
         inputs = [self.rows[rows + k * stride] for k in range(self.lookback)]
-        return nodes, inputs, self.rows.dense(rows + self.lookback * stride)
+        return nodes, inputs, self.rows[rows + self.lookback * stride]
 
     def logit(self, emphasis: Any) -> Array:
         """See `starting_logit`."""

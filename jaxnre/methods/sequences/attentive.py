@@ -8,17 +8,18 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import linen
-from jax import Array
+from jax import Array, lax
 
 from jaxnre import nn, training
 from jaxnre.base.bits import Stream, quick_key
-from jaxnre.base.errors import InputError, TooLargeError
+from jaxnre.base.errors import TooLargeError
 from jaxnre.base.memory import require_room
 from jaxnre.base.tracing import look_up, pytree, static
 from jaxnre.graph import Embedding, Graph, Snapshots, as_undirected
 from jaxnre.graph.cuts import MAX_KINDS
 from jaxnre.graph.edges import at_mean_weight_one
-from jaxnre.methods.fitted import flattened, nested, on_fitted_ids
+from jaxnre.methods.fitted import flattened, nested
+from jaxnre.methods.timed import on_fitted_ids
 from jaxnre.nn.autoencoder import Affine
 from jaxnre.nn.layers import Layer
 from jaxnre.nn.messages import holding
@@ -74,6 +75,9 @@ class Attentive(Layer):
         return hidden
 
 
+Design = functools.partial[Attentive]  # lacks the three sizes
+
+
 @pytree
 class Contexts:
     """The `data` of `training.fit_model`: skip-gram's loss in each snapshot with outputs."""
@@ -82,7 +86,7 @@ class Contexts:
     steps: ArcTable
     degrees: Array
     dropout: Any
-    negative_weight: Any
+    num_negatives: Any
     model: Attentive = static()
     window: int = static()
 
@@ -91,26 +95,28 @@ class Contexts:
         rngs, stream = {"dropout": quick_key(key)}, Stream.of(key)
         vectors: Any = self.model.apply({"params": parameters}, self.arcs, self.dropout, rngs=rngs)
         count, size, dim = vectors.shape
-        first = self.degrees.size - count * size
+        latest = jnp.argmax(jnp.arange(len(self.degrees)) * self.degrees.any(axis=1))
+        skipped = (latest * (count == 1)).astype(jnp.int32)  # an empty snapshot has no walks
+        first, degrees = skipped * size, lax.dynamic_slice_in_dim(self.degrees, skipped, count)
 
         def drawn(power: float, number: int, turn: int) -> Array:
             words = stream.words(jnp.arange(count * number).reshape(count, -1), turn)
-            rows = jax.vmap(lambda x, *w: NoiseTable.of(x, power).draw(*w))(
-                self.degrees[-count:], *words
-            )
+            rows = jax.vmap(lambda x, *w: NoiseTable.of(x, power).draw(*w))(degrees, *words)
             return (
                 jnp.where(rows < 0, size - 1, rows) + size * jnp.arange(count, dtype="i4")[:, None]
             )
 
         starts, table = drawn(1, min(size, _MAX_WALKS), -1), vectors.reshape(-1, dim)
         walks = first_order_walks(stream, self.steps, starts.ravel() + first, self.window + 1).T
-        met, real = look_up(table, jnp.maximum(walks - first, 0)), walks[1:] >= 0
+        rows, real = jnp.maximum(walks - first, 0), walks[1:] >= 0
+        own = look_up(table, rows[0])
+        dots = lax.map(jax.checkpoint(lambda x: jnp.sum(own * look_up(table, x), 1)), rows[1:])
         shares = np.arange(self.window, 0, -1, dtype=np.float32)[:, None]
-        pulls = jnp.sum(jax.nn.softplus(-jnp.sum(met[0] * met[1:], axis=2)) * real * shares, axis=0)
+        pulls = jnp.sum(jax.nn.softplus(-dots) * real * shares, axis=0)
         others = look_up(table, drawn(0.75, _NEGATIVES, -2))
-        scores = met[0].reshape(count, -1, dim) @ others.swapaxes(1, 2)
+        scores = own.reshape(count, -1, dim) @ others.swapaxes(1, 2)
         pushes = jax.nn.softplus(scores).mean(axis=2).ravel() * real[0]
-        return jnp.mean(pulls / shares.sum() + self.negative_weight * pushes)
+        return jnp.mean(pulls / shares.sum() + self.num_negatives * pushes)
 
 
 def recent_kinds(snapshots: Snapshots, count: int, typed: bool) -> list[Graph]:
@@ -151,14 +157,11 @@ def fit_attentive(
     )
 
 
-def apply_attentive(model: Attentive, snapshots: Snapshots, fitted: Embedding) -> Embedding:
+def apply_attentive(design: Design, snapshots: Snapshots, fitted: Embedding) -> Embedding:
     """The vectors of other snapshots."""
-    snapshots = on_fitted_ids(snapshots, fitted)
-    if fitted.vocabulary not in (None, snapshots.kind_names):
-        raise InputError(
-            f"These events must have the kinds that were fitted: {fitted.vocabulary!r}."
-        )
-    graphs = recent_kinds(snapshots, len(fitted.parameters["count"]), fitted.vocabulary is not None)
+    model = design(len(fitted.ids) + 1, fitted.dim, fitted.settings["num_heads"])
+    count, typed = len(fitted.parameters["count"]), fitted.vocabulary is not None
+    graphs = recent_kinds(on_fitted_ids(snapshots, fitted), count, typed)
     return dataclasses.replace(fitted, vectors=_vectors(graphs, nested(fitted)["layers"], model))
 
 

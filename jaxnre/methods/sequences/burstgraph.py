@@ -11,19 +11,25 @@ from flax import linen
 from jax import Array
 
 from jaxnre import training
-from jaxnre.base.bits import hashed, quick_key, uniform
+from jaxnre.base.bits import Stream, below, hashed, quick_key, uniform
 from jaxnre.base.settings import NotNegative, Positive, Size
-from jaxnre.base.tracing import look_up, pytree, safe_power, static
+from jaxnre.base.tracing import look_up, pytree, safe_power, static, take
+from jaxnre.evaluate.linear import with_intercept
 from jaxnre.graph import Embedding, Snapshots
 from jaxnre.linalg import normalize
 from jaxnre.methods.autoencoders.fitting import require_layers
 from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.evolving.windows import Windows, batches_of
-from jaxnre.methods.fitted import flattened, link_factors, nested, on_fitted_ids
+from jaxnre.methods.fitted import flattened, nested
+from jaxnre.methods.timed import on_fitted_ids
 from jaxnre.nn.autoencoder import Affine
 from jaxnre.nn.layers import Layer
 from jaxnre.nn.projection import glorot
+from jaxnre.sampling import ArcTable
 from jaxnre.training import Folder, Progress
+
+_TARGETS, _LINKS = 512, 16  # scored for a batch, and for each of its nodes
+_HEADS = "usual", "burst"
 
 
 @method(staged=True)
@@ -46,8 +52,8 @@ def burstgraph(
 
     A link of the next snapshot is a burst if the node had none to that target in the snapshots that
     it looks back on. The vectors are the usual code's means. `infer` applies it to later snapshots.
-    Differs from the paper: GraphSAGE has one layer, over all neighbours' learned vectors, and only
-    a window's last step is decoded.
+    Differs from the paper: GraphSAGE has one layer, over all neighbours' learned vectors; only a
+    window's last step is decoded; and the cross-entropy over all targets is estimated from samples.
 
     Args:
         key: Decides the starting weights, the batches and the samples.
@@ -64,7 +70,7 @@ def burstgraph(
         checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
     n, model = snapshots.num_nodes, Bursts(snapshots.num_nodes, dim)
-    require_layers(n, 3 * n, 0, dim, 2 * batch_size)
+    require_layers(n, 3 * n, 0, dim, 0)
     windows = Windows.of(key, snapshots, history, lookback)
     fit = training.fit_model(
         key,
@@ -111,7 +117,7 @@ def divergence(posterior: Array, prior: Array) -> Array:
 
 
 class Bursts(Layer):
-    """From some nodes' last rows to their two codes, the two sets of logits, and the divergence."""
+    """From some nodes' last rows to their two codes, the two decoders, and the divergence."""
 
     num_nodes: int
     dim: int
@@ -147,11 +153,8 @@ class Bursts(Layer):
             means += jnp.exp(logs) * jax.scipy.special.ndtri(noise[:, d:])
             odds += jax.scipy.special.logit(noise[:, :d])
         codes = means[:, :d], means[:, d:] * jax.nn.sigmoid(odds)
-        logits = [
-            Affine(self.num_nodes, name=x)(y)
-            for x, y in zip(("usual", "burst"), codes, strict=True)
-        ]
-        return codes, logits, total / len(rows)
+        heads = [self.param(x, glorot, (self.num_nodes, d + 1)) for x in _HEADS]
+        return [with_intercept(x) for x in codes], heads, total / len(rows)
 
 
 @pytree
@@ -164,20 +167,34 @@ class Evidence:
     model: Bursts = static()
 
     def loss(self, parameters: Any, key: Array, places: Array) -> Array:
-        """Two weighted cross-entropies and the divergences."""
-        nodes, inputs, targets = self.windows.drawn(key, places)
-        _, logits, apart = self.model.apply({"params": parameters}, nodes, inputs, key)  # type: ignore[misc]
-        usual = sum(x.dense() for x in inputs) > 0
-        total, offset = (
-            self.divergence_weight * apart,
-            self.windows.logit(self.positive_weight**0.5),
-        )
-        for scores, linked in zip(
-            logits, ((targets > 0) & usual, (targets > 0) & ~usual), strict=True
-        ):
-            errors = jax.nn.softplus(jnp.where(linked, -1, 1) * (scores + offset))
-            total += jnp.sum(errors * jnp.where(linked, self.positive_weight, 1), axis=1)
+        """The divergences, and two weighted cross-entropies.
+
+        Those take every target for a non-link, by a sample, and then set the links right.
+        """
+        (nodes, inputs, following), n = self.windows.drawn(key, places), self.model.num_nodes
+        codes, heads, apart = self.model.apply({"params": parameters}, nodes, inputs, key)  # type: ignore[misc]
+        stream, offset = Stream.of(key).fork(1), self.windows.logit(self.positive_weight**0.5)
+        others = stream.shuffled(jnp.arange(min(n, _TARGETS), dtype=jnp.int32), n)
+        rows = following.matrix
+        arcs = ArcTable(rows.offsets, rows.places, None, jnp.int32(n.bit_length()))
+        targets, weights = _some_links(stream, arcs, following.rows)
+        usual = sum(arcs.locate(jnp.tile(x.rows, (_LINKS, 1)), targets)[1] for x in inputs) > 0
+        total = self.divergence_weight * apart
+        for code, head, own in zip(codes, heads, (usual, ~usual), strict=True):
+            total += n * jax.nn.softplus(code @ look_up(head, others).T + offset).mean(axis=1)
+            scores = jnp.sum(code * look_up(head, targets), axis=2) + offset
+            errors = self.positive_weight * jax.nn.softplus(-scores) - jax.nn.softplus(scores)
+            total += jnp.sum(errors * weights * own, axis=0)
         return jnp.mean(total)
+
+
+def _some_links(stream: Stream, arcs: ArcTable, rows: Array) -> tuple[Array, Array]:
+    """A random run of each row's targets, on a first axis, and for how many each stands."""
+    (low, high), places = arcs.row(rows), jnp.arange(_LINKS, dtype=jnp.int32)[:, None]
+    counts = high - low
+    first = below(stream.words(jnp.arange(len(rows)), -1)[0], counts).astype(jnp.int32)
+    targets = take(arcs.targets, low + (first + places) % jnp.maximum(counts, 1))
+    return targets, (places < counts) * jnp.maximum(counts.astype(jnp.float32) / _LINKS, 1)
 
 
 @functools.partial(jax.jit, static_argnames="model")
@@ -187,8 +204,5 @@ def _start(key: Array, windows: Windows, model: Bursts) -> Any:
 
 @functools.partial(jax.jit, static_argnames="model")
 def _outputs(rows: Any, parameters: Any, model: Bursts) -> tuple[Array, dict[str, Array]]:
-    codes = model.apply({"params": parameters}, jnp.arange(model.num_nodes), rows)[0]
-    parts = [
-        link_factors(x, parameters[name]) for x, name in zip(codes, ("usual", "burst"), strict=True)
-    ]
-    return codes[0], jax.tree.map(lambda *x: jnp.stack(x), *parts)
+    codes, heads, _ = model.apply({"params": parameters}, jnp.arange(model.num_nodes), rows)  # type: ignore[misc]
+    return codes[0][:, :-1], {"links/left": jnp.stack(codes), "links/right": jnp.stack(heads)}

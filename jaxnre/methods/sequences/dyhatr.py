@@ -1,5 +1,7 @@
 """DyHATR."""
 
+import functools
+
 from jax import Array
 
 from jaxnre.base.settings import DropRate, NotNegative, Positive, Size
@@ -7,6 +9,8 @@ from jaxnre.graph import Embedding, Snapshots
 from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.sequences.attentive import Attentive, apply_attentive, fit_attentive
 from jaxnre.training import Folder, Progress
+
+_DESIGN = functools.partial(Attentive, positions=True, recurrent=True, every_step=False)
 
 
 @method(staged=True, undirected=True)
@@ -18,7 +22,7 @@ def dyhatr(
     history: Size = 8,
     num_heads: Size = 4,
     window: Size = 2,
-    negative_weight: NotNegative = 1.0,
+    num_negatives: NotNegative = 1.0,
     dropout: DropRate = 0.2,
     num_epochs: Size = 100,
     learning_rate: Positive = 0.01,
@@ -27,27 +31,15 @@ def dyhatr(
 ) -> Embedding:
     """DyHAN with an LSTM and position vectors before its attention over time (Xue et al., 2020).
 
-    Args:
-        key: Decides the starting weights, the walks and the dropout.
-        snapshots: Undirected, or taken as A + A^T. The kinds of their events are the edge types.
-        dim: The width of the vectors.
-        history: How many of the last snapshots are attended to.
-        num_heads: Of each attention, or their greatest common divisor with `dim`.
-        window: The largest distance within a walk at which two nodes are paired.
-        negative_weight: Of the mean over the negatives. Traced.
-        dropout: Of the nodes' own vectors. Traced.
-        num_epochs: Steps, each over all nodes.
-        learning_rate: Of Adam. Traced.
-        progress: Called with the epochs done and the epochs in all, in place of the bar.
-        checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
+    It is used as `dyhan` is. The settings are those of `dysat`.
     """
     return fit_attentive(
         key,
-        _model(snapshots.num_nodes, dim, num_heads),
+        _DESIGN(snapshots.num_nodes + 1, dim, num_heads),
         snapshots,
         history,
         window,
-        (dropout, negative_weight),
+        (dropout, num_negatives),
         num_epochs=num_epochs,
         learning_rate=learning_rate,
         progress=progress,
@@ -55,13 +47,4 @@ def dyhatr(
     )
 
 
-def _model(n: int, dim: int, num_heads: int) -> Attentive:
-    return Attentive(n + 1, dim, num_heads, positions=True, recurrent=True, every_step=False)
-
-
-def _apply(snapshots: Snapshots, fitted: Embedding) -> Embedding:
-    model = _model(len(fitted.ids), fitted.dim, fitted.settings["num_heads"])
-    return apply_attentive(model, snapshots, fitted)
-
-
-applies(dyhatr, _apply)
+applies(dyhatr, functools.partial(apply_attentive, _DESIGN))

@@ -1,5 +1,7 @@
 """DySAT."""
 
+import functools
+
 from jax import Array
 
 from jaxnre.base.settings import DropRate, NotNegative, Positive, Size
@@ -7,6 +9,8 @@ from jaxnre.graph import Embedding, Snapshots
 from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.sequences.attentive import Attentive, apply_attentive, fit_attentive
 from jaxnre.training import Folder, Progress
+
+_DESIGN = functools.partial(Attentive, positions=True, recurrent=False, every_step=True)
 
 
 @method(staged=True, undirected=True)
@@ -18,7 +22,7 @@ def dysat(
     history: Size = 8,
     num_heads: Size = 8,
     window: Size = 10,
-    negative_weight: NotNegative = 1.0,
+    num_negatives: NotNegative = 1.0,
     dropout: DropRate = 0.2,
     num_epochs: Size = 100,
     learning_rate: Positive = 0.01,
@@ -37,7 +41,7 @@ def dysat(
         history: How many of the last snapshots are attended to.
         num_heads: Of each attention, or their greatest common divisor with `dim`.
         window: The largest distance within a walk at which two nodes are paired.
-        negative_weight: Of the mean over the negatives. Traced.
+        num_negatives: The total weight of the negatives of a pair. Traced.
         dropout: Of the nodes' own vectors. Traced.
         num_epochs: Steps, each over all nodes.
         learning_rate: Of Adam. Traced.
@@ -46,11 +50,11 @@ def dysat(
     """
     return fit_attentive(
         key,
-        _model(snapshots.num_nodes, dim, num_heads),
+        _DESIGN(snapshots.num_nodes + 1, dim, num_heads),
         snapshots,
         history,
         window,
-        (dropout, negative_weight),
+        (dropout, num_negatives),
         num_epochs=num_epochs,
         learning_rate=learning_rate,
         progress=progress,
@@ -58,13 +62,4 @@ def dysat(
     )
 
 
-def _model(n: int, dim: int, num_heads: int) -> Attentive:
-    return Attentive(n + 1, dim, num_heads, positions=True, recurrent=False, every_step=True)
-
-
-def _apply(snapshots: Snapshots, fitted: Embedding) -> Embedding:
-    model = _model(len(fitted.ids), fitted.dim, fitted.settings["num_heads"])
-    return apply_attentive(model, snapshots, fitted)
-
-
-applies(dysat, _apply)
+applies(dysat, functools.partial(apply_attentive, _DESIGN))

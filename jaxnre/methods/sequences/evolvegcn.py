@@ -27,7 +27,7 @@ from jaxnre.sampling.pools import Pool
 from jaxnre.training import Folder, Progress
 
 _BINS = np.unique(np.geomspace(1, 2**12, 39).astype(np.int32))[:31]
-_LINKS, _NEGATIVES = 256, 32
+_LINKS, _NEGATIVES, _ANY = 128, 32, 16
 _SLOPE = 0.23  # the mean slope of a randomised leaky ReLU
 
 
@@ -39,8 +39,8 @@ def evolvegcn(
     dim: Size = 100,
     variant: Literal["o", "h"] = "o",
     lookback: Size = 10,
-    num_epochs: Size = 20,
-    learning_rate: Positive = 0.002,
+    num_epochs: Size | None = None,
+    learning_rate: Positive = 0.005,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
@@ -56,7 +56,8 @@ def evolvegcn(
         dim: The width of both layers.
         variant: The GRU reads its own weights, "o", or a summary of the nodes, "h".
         lookback: The snapshots through which the weights evolve. O reads only the last of them.
-        num_epochs: Each takes as many steps as there are snapshots, and at least 20.
+        num_epochs: Each takes as many steps as there are snapshots, and at least 20. By default 80
+            for O, and 20 for H, whose steps cost more.
         learning_rate: Of Adam. Traced.
         progress: Called with the epochs done and the epochs in all, in place of the bar.
         checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
@@ -72,7 +73,7 @@ def evolvegcn(
         start,
         num_examples=max(len(snapshots) - 1, 20),
         batch_size=1,
-        num_epochs=num_epochs,
+        num_epochs=num_epochs or (80 if variant == "o" else 20),
         learning_rate=learning_rate,
         progress=progress,
         checkpoint=checkpoint,
@@ -166,22 +167,24 @@ class NextLinks:
     model: Evolving = static()
 
     def loss(self, parameters: Any, key: Array, steps: Array) -> Array:
-        """A snapshot's links, against pairs from their sources or from any node to any."""
+        """A snapshot's links, against pairs from their sources or from any node.
+
+        As in the authors' code, false targets lean to the nodes that were active just before.
+        """
         step, stream = 1 + steps[0] % max(len(self.snapshots) - 1, 1), Stream.of(key)
         past = self.snapshots.recent(self.model.num_graphs, step)
         links: Any = self.model.apply({"params": parameters}, past)[1]
         left, right, weights = links["left"], links["right"], links["weights"]
         graph, (word, second) = self.snapshots[step], stream.words(jnp.arange(_LINKS))
-        arcs, others = below(word, graph.num_arcs).astype(jnp.int32), self.nodes.draw(second)
-        sources = look_up(
-            left, jnp.append(take(graph.sources, arcs), others[_NEGATIVES : _LINKS // 2])
-        )
+        arcs, anyone = below(word, graph.num_arcs).astype(jnp.int32), self.nodes.draw(second)
+        active = Pool.of(stream, past.total_degrees[-len(left) - 1 : -1] > 0)
+        others = jnp.append(anyone[:_ANY], active.at(jnp.arange(_NEGATIVES - _ANY)))
+        sources = look_up(left, jnp.append(take(graph.sources, arcs), anyone[-_LINKS // 4 :]))
         true = jax.nn.relu(sources[:_LINKS] + look_up(right, take(graph.targets, arcs))) @ weights
-        false = jax.nn.relu(sources + look_up(right, others[:_NEGATIVES])[:, None]) @ weights
+        false = jax.nn.relu(sources + look_up(right, others)[:, None]) @ weights
         odds = parameters["odds"]
-        return (jax.nn.softplus(-true - odds).mean() + 5 * jax.nn.softplus(false + odds).mean()) * (
-            graph.num_arcs > 0
-        )
+        errors = jax.nn.softplus(-true - odds).mean() + 5 * jax.nn.softplus(false + odds).mean()
+        return errors * (graph.num_arcs > 0)
 
 
 @functools.partial(jax.jit, static_argnames="model")

@@ -13,6 +13,7 @@ from jaxnre.graph import Embedding, Events
 from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.streams.fitting import (
     fit_memory,
+    in_several_windows,
     taking_in,
 )
 from jaxnre.methods.streams.memory import (
@@ -31,7 +32,7 @@ from jaxnre.nn.sequences import lstm_step, masked_softmax
 from jaxnre.training import Folder, Progress
 
 
-@method(staged=True)
+@method(staged=True, prepare=in_several_windows)
 def dgnn(
     key: Array,
     events: Events,
@@ -55,7 +56,7 @@ def dgnn(
         events: A node has one state as a source and one as a target.
         dim: The width of the vectors.
         num_neighbours: How many a node keeps.
-        batch_size: Events per step. They are scored from the states before all of them.
+        batch_size: Events per step, at most an eighth of all. They are scored before any counts.
         num_epochs: Passes over the events.
         learning_rate: Of Adam. It falls linearly. Traced.
         progress: Called with the epochs done and the epochs in all, in place of the bar.
@@ -85,6 +86,7 @@ class Dgnn(Dynamics):
     """
 
     num_neighbours: int
+    reaches_neighbours = True
 
     @property
     def width(self) -> int:
@@ -93,8 +95,8 @@ class Dgnn(Dynamics):
     def shapes(self) -> dict[str, tuple[int, ...]]:
         d = self.dim
         merging = {"merge": (2 * d, d), "merge_bias": (d,), "left": (d, d), "right": (d, d)}
-        event = {"event": (2 * d, 2 * d), "event_bias": (2 * d,), "passed": (2, 2 * d, d)}
-        cell = {"short": (d, 2 * d), "short_bias": (2 * d,), "gates": (2 * d, 8 * d)}
+        event = {"event": (2, 2 * d, d), "event_bias": (2 * d,), "passed": (2, 2 * d, d)}
+        cell = {"short": (2, d, d), "short_bias": (2 * d,), "gates": (2, 2 * d, 4 * d)}
         return merging | event | cell | {"gates_bias": (8 * d,)}
 
     def extras(self) -> dict[str, tuple[Any, ...]]:

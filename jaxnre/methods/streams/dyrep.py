@@ -15,6 +15,7 @@ from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.streams.fitting import (
     dealt,
     fit_memory,
+    in_several_windows,
     link_objective,
     link_outputs,
     link_shapes,
@@ -34,7 +35,7 @@ from jaxnre.nn.sequences import masked_softmax
 from jaxnre.training import Folder, Progress
 
 
-@method(staged=True)
+@method(staged=True, prepare=in_several_windows)
 def dyrep(
     key: Array,
     events: Events,
@@ -61,7 +62,7 @@ def dyrep(
         objective: A perceptron's cross-entropy against random targets; or the paper's likelihood,
             under which every source ranks the targets alike.
         num_neighbours: How many a node keeps.
-        batch_size: Events per step. They are scored from the states before all of them.
+        batch_size: Events per step, at most an eighth of all. They are scored before any counts.
         num_epochs: Passes over the events.
         learning_rate: Of Adam. It falls linearly. Traced.
         progress: Called with the epochs done and the epochs in all, in place of the bar.
@@ -93,6 +94,7 @@ class DyRep(Dynamics):
 
     objective: str
     num_neighbours: int
+    reaches_neighbours = True
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         d = self.dim

@@ -12,7 +12,9 @@ import optax
 from jax import Array
 
 from jaxnre import training
+from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_room
+from jaxnre.base.tracing import is_concrete
 from jaxnre.graph import Embedding, Events
 from jaxnre.methods.fitted import flattened, nested
 from jaxnre.methods.streams.clocks import clock_of, continuing, grown
@@ -20,6 +22,19 @@ from jaxnre.methods.streams.memory import Batch, Dynamics, Rows, Scan, Weights, 
 from jaxnre.nn.projection import glorot
 
 _NEGATIVES_EACH = 4
+_LEAST_WINDOWS = 8
+
+
+def in_several_windows(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Preparation: a cell learns only from events that are scored after others were taken in."""
+    events = arguments["events"]
+    if is_concrete(events) and events.num_events > 1 and events.ranks[0] == events.ranks[-1]:
+        raise InputError(
+            f"All the events are at {events.times[0]}, so none can be predicted from another. "
+            "Give finer times, or use a method that takes a graph."
+        )
+    largest = 1 << (events.num_events // _LEAST_WINDOWS | 1).bit_length() - 1
+    return {"batch_size": min(arguments["batch_size"], largest)}
 
 
 def fit_memory(
@@ -63,7 +78,7 @@ def _started(key: Array, events: Events, model: Dynamics, batch_size: int) -> tu
 def _passed(
     scan: Scan, weights: Weights, memory: Any, now: Array
 ) -> tuple[Array, dict[str, Array]]:
-    memory = scan.taken_in(weights, memory or scan.start()[0], jnp.int32(0), scan.count)
+    memory = scan.all_taken_in(weights, memory or scan.start()[0])
     nodes = jnp.arange(scan.events.num_nodes, dtype=jnp.int32)
     vectors, links = scan.model.outputs(
         weights, scan.seen(weights, nodes, memory, memory["state"], now)
@@ -120,8 +135,9 @@ def link_objective(weights: Weights, batch: Batch, vectors: Callable[[Any], Arra
     """The perceptron's cross-entropy, against other targets."""
     left = vectors(batch.sources) @ weights["left"] + weights["hidden"]
     right, others = (vectors(x) @ weights["right"] for x in (batch.targets, batch.others))
-    hidden = jax.nn.relu(left + jnp.concatenate([right[None], dealt(others, len(left))]))
-    logits = (hidden @ weights["out"])[..., 0] + weights["odds"]
+    # Unrolled, since a CPU is slow to sum the gradient over a short first axis.
+    hidden = (jax.nn.relu(left + x) for x in (right, *dealt(others, len(left))))
+    logits = jnp.stack([x @ weights["out"][:, 0] for x in hidden]) + weights["odds"]
     return training.link_loss(logits[0], logits[1:])
 
 

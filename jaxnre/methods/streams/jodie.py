@@ -15,6 +15,7 @@ from jaxnre.methods.fitted import result_of
 from jaxnre.methods.streams.clocks import at_time, time_type
 from jaxnre.methods.streams.fitting import (
     fit_memory,
+    in_several_windows,
     link_objective,
     link_outputs,
     link_shapes,
@@ -33,7 +34,7 @@ from jaxnre.methods.streams.memory import (
 from jaxnre.training import Folder, Progress
 
 
-@method(staged=True)
+@method(staged=True, prepare=in_several_windows)
 def jodie(
     key: Array,
     events: Events,
@@ -58,7 +59,7 @@ def jodie(
         dim: The width of the vectors.
         objective: A perceptron's cross-entropy against random targets; or the paper's squared
             error in predicting the target's vector and code.
-        batch_size: Events per step. They are scored from the states before all of them.
+        batch_size: Events per step, at most an eighth of all. They are scored before any counts.
         num_epochs: Passes over the events.
         learning_rate: Of Adam. It falls linearly. Traced.
         progress: Called with the epochs done and the epochs in all, in place of the bar.
@@ -89,7 +90,7 @@ class Jodie(Dynamics):
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         d = self.dim
-        cell = {"cell": (2 * d, 2 * d), "gap": (1, 2 * d), "bias": (2 * d,), "start": (1, d)}
+        cell = {"cell": (2, 2 * d, d), "gap": (2, d), "bias": (2 * d,), "start": (1, d)}
         cell |= {"drift": (d,), "shift": (d,)}
         guess = {"guess": (4 * d, 2 * d), "guess_bias": (2 * d,)}
         return cell | (link_shapes(d) if self.objective == "links" else guess)
@@ -99,8 +100,8 @@ class Jodie(Dynamics):
 
     def renewed(self, weights: Weights, record: Rows) -> Array:
         inputs = jnp.hstack([record["own"], record["other"]])
-        bias = weights["bias"] + softened(record["gap"]) * weights["gap"]
-        return normalize(jnp.tanh(by_role(record, inputs, weights["cell"], bias)))
+        timed = softened(record["gap"]) * jnp.where(record["role"][:, None], *weights["gap"][::-1])
+        return normalize(jnp.tanh(by_role(record, inputs, weights["cell"], weights["bias"]) + timed))
 
     def projected(self, weights: Weights, seen: Seen) -> Array:
         """The vectors after the time that their nodes have been idle."""

@@ -13,6 +13,7 @@ from jaxnre.graph import Embedding, Events
 from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.streams.fitting import (
     fit_memory,
+    in_several_windows,
     taking_in,
 )
 from jaxnre.methods.streams.memory import (
@@ -30,7 +31,7 @@ _LEAST_WAIT = 0.01
 _LARGEST_LOG = 20
 
 
-@method(staged=True)
+@method(staged=True, prepare=in_several_windows)
 def know_evolve(
     key: Array,
     events: Events,
@@ -53,7 +54,7 @@ def know_evolve(
         key: Decides the starting weights and the negatives.
         events: From subjects to objects.
         dim: The width of the vectors. That of a relation's is half of it.
-        batch_size: Events per step. They are scored from the states before all of them.
+        batch_size: Events per step, at most an eighth of all. They are scored before any counts.
         num_epochs: Passes over the events.
         learning_rate: Of Adam. It falls linearly. Traced.
         progress: Called with the epochs done and the epochs in all, in place of the bar.
@@ -83,7 +84,7 @@ class KnowEvolve(Dynamics):
     def shapes(self) -> dict[str, tuple[int, ...]]:
         d, half = self.dim, (self.dim + 1) // 2
         cell = {"kinds": (self.num_kinds, half), "inner": (2 * d + half, d), "outer": (d, d)}
-        return cell | {"gap": (1, 2 * d), "relations": (self.num_kinds, d, d)}
+        return cell | {"gap": (2, 1, d), "relations": (self.num_kinds, d, d)}
 
     def extras(self) -> dict[str, tuple[Any, ...]]:
         return {"relation": ("i4",)}
@@ -95,7 +96,7 @@ class KnowEvolve(Dynamics):
         inputs = jnp.hstack(
             [record["own"], record["other"], look_up(weights["kinds"], record["relation"])]
         )
-        timed = by_role(record, softened(record["gap"]), weights["gap"], jnp.float32(0))
+        timed = by_role(record, softened(record["gap"]), weights["gap"])
         return jnp.tanh(timed + jnp.tanh(inputs @ weights["inner"]) @ weights["outer"])
 
     def loss(self, weights: Weights, batch: Batch) -> Array:

@@ -5,7 +5,7 @@ renewal, so that gradients reach the cell without flowing back through the strea
 """
 
 import dataclasses
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -52,6 +52,7 @@ class Dynamics:
     """
 
     dim: int
+    reaches_neighbours: ClassVar[bool] = False  # then only training takes events out of order
 
     @property
     def width(self) -> int:
@@ -105,10 +106,14 @@ def softened(gaps: Array) -> Array:
     return jnp.log1p(gaps)[:, None] / 4
 
 
-def by_role(record: Rows, inputs: Array, kernel: Array, bias: Array) -> Array:
-    """An affine map of each row. Sources take the first half of its columns, targets the second."""
-    as_source, as_target = jnp.split(inputs @ kernel + bias, 2, axis=1)
-    return jnp.where(record["role"][:, None] > 0, as_target, as_source)
+def by_role(record: Rows, inputs: Array, kernels: Array, biases: Array | None = None) -> Array:
+    """An affine map of each row, by the first kernel for a source and the second for a target."""
+    role = record["role"][:, None]
+    if "in_halves" in record:  # then no product is wasted
+        mapped = (inputs.reshape(2, -1, inputs.shape[1]) @ kernels).reshape(len(inputs), -1)
+    else:
+        mapped = jnp.where(role, inputs @ kernels[1], inputs @ kernels[0])
+    return mapped if biases is None else mapped + jnp.where(role, *jnp.split(biases, 2)[::-1])
 
 
 def since(later: Array, earlier: Array) -> Array:
@@ -217,6 +222,16 @@ class Scan:
 
         return lax.while_loop(lambda state: state[1] < end, step, (memory, first))[0]
 
+    def all_taken_in(self, weights: Weights, memory: Rows) -> Rows:
+        """The memory after the whole stream, as if it came one event at a time."""
+        if not self.model.reaches_neighbours:
+            return self.taken_in(weights, memory, jnp.int32(0), self.count)
+
+        def step(number: Array, memory: Rows) -> Rows:
+            return self._renewed(weights, memory, number[None], jnp.ones(1, bool))
+
+        return lax.fori_loop(jnp.int32(0), self.count, step, memory)
+
     def _renewed(self, weights: Weights, memory: Rows, numbers: Array, real: Array) -> Rows:
         events, model, numbers = self.events, self.model, jnp.tile(numbers, 2)
         role = (jnp.arange(len(numbers)) >= len(real)).astype(jnp.int32)
@@ -236,10 +251,10 @@ class Scan:
             "clock": clock,
         }
         nodes = jnp.where(real, nodes, -1)
-        event: Any = record | {"nodes": nodes, "before": before, "pace": self.pace}
+        event: Any = record | {"nodes": nodes, "before": before, "pace": self.pace, "in_halves": 1}
         memory, more = model.around(weights, memory, event)
         record |= more
-        record["state"] = model.renewed(weights, record)
+        record["state"] = model.renewed(weights, event | more)
         # Every table is read before any is written, or XLA would copy them.
         record = lax.optimization_barrier(record)
         return memory | {
