@@ -1,6 +1,8 @@
 import dataclasses
 import gzip
 import json
+import os
+import subprocess
 
 import jax
 import jax.numpy as jnp
@@ -209,14 +211,23 @@ def test_text_reads_back_bit_for_bit(tmp_path, suffix):
     assert suffix != ".csv" or "\n=" not in (tmp_path / "out.csv").read_text()
 
 
-def test_gensim_and_pandas_read_what_is_written(tmp_path):
-    from gensim.models import KeyedVectors
+def through_gensim(source, target):
+    """gensim has no build for Python 3.14 or later, so uv gives it an environment of its own."""
+    script = (
+        "import sys; from gensim.models import KeyedVectors as K; "
+        "K.load_word2vec_format(sys.argv[1]).save_word2vec_format(sys.argv[2])"
+    )
+    uv = [os.environ.get("UV", "uv"), "run", "--quiet", "--isolated", "--no-project"]
+    environment = ["--python", ">=3.11,<3.14", "--with", "gensim>=4.4"]
+    subprocess.run([*uv, *environment, "python", "-c", script, source, target], check=True)
 
+
+@pytest.mark.slow
+def test_gensim_and_pandas_read_what_is_written(tmp_path):
     embedding = nre.Embedding(jax.random.normal(KEY, (4, 3)), ["042", "NA", 'a,"b', "Köln"])
     for suffix in "emb", "csv":
         embedding.save(tmp_path / f"out.{suffix}")
-    keyed = KeyedVectors.load_word2vec_format(tmp_path / "out.emb")
-    keyed.save_word2vec_format(tmp_path / "again.emb")
+    through_gensim(tmp_path / "out.emb", tmp_path / "again.emb")
     frame = pd.read_csv(tmp_path / "out.csv", dtype={"id": str}, keep_default_na=False)
     frames = frame, embedding.to_pandas(), embedding.to_polars()
     for loaded in nre.load(tmp_path / "again.emb"), *map(nre.load, frames):
