@@ -67,7 +67,7 @@ def cascade_growth() -> None:
     }
     for train, test in map(watched, names):
         fits = [
-            [nre.predict_growth(key, nre.deepcas(key, train, from_size=x), test) for key in KEYS]
+            [nre.predict_growth(key, test, nre.deepcas(key, train, from_size=x)) for key in KEYS]
             for x in (True, False)
         ]
         predictions = *fits, [by_size(train, test)], [by_size(train, test, 0)]

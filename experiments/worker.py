@@ -31,7 +31,7 @@ def serve(contenders: dict[str, Contender]) -> None:
         if seed < request["results"]:
             np.save(folder / f"result{seed}.npy", result)
         del result
-    (folder / "answer.json").write_text(json.dumps({"seconds": seconds, "peak": _peak_bytes()}))
+    (folder / "answer.json").write_text(json.dumps({"seconds": seconds, "peak": peak_bytes()}))
 
 
 def features_in(given: Any) -> Any:
@@ -41,7 +41,8 @@ def features_in(given: Any) -> Any:
     )
 
 
-def _peak_bytes() -> int:
+def peak_bytes() -> int:
+    """The most memory that this process has held."""
     if sys.platform != "linux":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     # On Linux, getrusage would report the parent's peak if that is higher.

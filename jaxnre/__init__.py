@@ -1,319 +1,98 @@
 """A functional JAX toolkit for network representation learning."""
 
-from jaxnre import datasets, evaluate, linalg, methods, nn, plot, proximity, sampling, training
-from jaxnre.base.errors import (
-    ComputationError,
-    InputError,
-    JaxnreError,
-    Status,
-    TableMismatch,
-    TooLargeError,
-    UnknownIdError,
+from jaxnre import (
+    datasets as datasets,
+    evaluate as evaluate,
+    linalg as linalg,
+    methods as methods,
+    nn as nn,
+    plot as plot,
+    proximity as proximity,
+    sampling as sampling,
+    training as training,
 )
-from jaxnre.base.mesh import gathered, sharded
-from jaxnre.evaluate.decoders import next_links
-from jaxnre.evaluate.tracking import track
+from jaxnre.base.errors import (
+    ComputationError as ComputationError,
+    InputError as InputError,
+    JaxnreError as JaxnreError,
+    Status as Status,
+    TableMismatch as TableMismatch,
+    TooLargeError as TooLargeError,
+    UnknownIdError as UnknownIdError,
+)
+from jaxnre.base.mesh import gathered as gathered, sharded as sharded
+from jaxnre.evaluate.decoders import next_links as next_links
+from jaxnre.evaluate.tracking import track as track
 from jaxnre.graph import (
-    CascadeGraphs,
-    CascadeLog,
-    Change,
-    Dataset,
-    Embedding,
-    Events,
-    Graph,
-    Ids,
-    Snapshots,
-    SparseFeatures,
-    block_model,
-    from_arcs,
-    from_cascade_graphs,
-    from_cascades,
-    from_edges,
-    from_events,
-    from_jraph,
-    from_labelled_edges,
-    from_networkx,
-    from_relations,
-    from_scipy,
-    from_snapshots,
-    from_texts,
-    join_labels,
-    karate_club,
-    labelled_edges,
-    observe_cascades,
-    ring,
-    star,
+    CascadeGraphs as CascadeGraphs,
+    CascadeLog as CascadeLog,
+    Change as Change,
+    Dataset as Dataset,
+    Embedding as Embedding,
+    Events as Events,
+    Graph as Graph,
+    Ids as Ids,
+    Snapshots as Snapshots,
+    SparseFeatures as SparseFeatures,
+    block_model as block_model,
+    from_arcs as from_arcs,
+    from_cascade_graphs as from_cascade_graphs,
+    from_cascades as from_cascades,
+    from_edges as from_edges,
+    from_events as from_events,
+    from_jraph as from_jraph,
+    from_labelled_edges as from_labelled_edges,
+    from_networkx as from_networkx,
+    from_relations as from_relations,
+    from_scipy as from_scipy,
+    from_snapshots as from_snapshots,
+    from_texts as from_texts,
+    join_labels as join_labels,
+    karate_club as karate_club,
+    labelled_edges as labelled_edges,
+    observe_cascades as observe_cascades,
+    ring as ring,
+    star as star,
 )
 from jaxnre.io import (
-    Checkpoint,
-    load,
-    read_cascades,
-    read_events,
-    read_features,
-    read_graph,
-    read_graph_set,
-    read_labelled_edges,
-    read_labels,
-    read_texts,
-    read_typed_graph,
-    save,
+    Checkpoint as Checkpoint,
+    load as load,
+    read_cascades as read_cascades,
+    read_events as read_events,
+    read_features as read_features,
+    read_graph as read_graph,
+    read_graph_set as read_graph_set,
+    read_labelled_edges as read_labelled_edges,
+    read_labels as read_labels,
+    read_texts as read_texts,
+    read_typed_graph as read_typed_graph,
+    save as save,
 )
-from jaxnre.methods import DirectionDropped
-from jaxnre.methods.anomalies.anomaly_embedding import anomaly_embedding, anomaly_scores
-from jaxnre.methods.attributes.agc import agc
-from jaxnre.methods.attributes.lane import lane
-from jaxnre.methods.attributes.tadw import tadw
-from jaxnre.methods.autoencoders.fsada import fsada
-from jaxnre.methods.autoencoders.sdne import sdne
-from jaxnre.methods.cascades.cdk import cdk, spread_scores
-from jaxnre.methods.cascades.deepcas import deepcas, predict_growth
-from jaxnre.methods.collections.fmge import fmge
-from jaxnre.methods.collections.moana import moana
-from jaxnre.methods.communities.mnmf import mnmf
-from jaxnre.methods.communities.multislice import multislice
-from jaxnre.methods.communities.nethiex import nethiex
-from jaxnre.methods.epidemics.epiem import epiem
-from jaxnre.methods.epidemics.epirep import epirep
+from jaxnre.methods import DirectionDropped as DirectionDropped
+from jaxnre.methods.anomalies.anomaly_embedding import anomaly_scores as anomaly_scores
+from jaxnre.methods.cascades.cdk import spread_scores as spread_scores
+from jaxnre.methods.cascades.deepcas import predict_growth as predict_growth
 from jaxnre.methods.epidemics.spreading import (
-    epidemic_communities,
-    influence,
-    spread_labels,
-    spreading_rate,
-    vulnerability,
+    epidemic_communities as epidemic_communities,
+    influence as influence,
+    spread_labels as spread_labels,
+    spreading_rate as spreading_rate,
+    vulnerability as vulnerability,
 )
-from jaxnre.methods.evolving.dyngem import dyngem
-from jaxnre.methods.evolving.dyngraph2vec import dyngraph2vec
-from jaxnre.methods.evolving.netwalk import edge_anomalies, netwalk
-from jaxnre.methods.factorization.adjacency_svd import adjacency_pca, adjacency_svd
-from jaxnre.methods.factorization.arope import arope
-from jaxnre.methods.factorization.embed import embed
-from jaxnre.methods.factorization.graph_factorization import graph_factorization
-from jaxnre.methods.factorization.grarep import grarep
-from jaxnre.methods.factorization.hope import hope
-from jaxnre.methods.factorization.isomap import isomap
-from jaxnre.methods.factorization.laplacian_eigenmaps import laplacian_eigenmaps
-from jaxnre.methods.factorization.netmf import netmf
-from jaxnre.methods.factorization.neu import neu
-from jaxnre.methods.granularity.estimate import estimate_seconds
-from jaxnre.methods.granularity.harp import harp, harp_levels
-from jaxnre.methods.granularity.learned import learn_arope, learn_neu
-from jaxnre.methods.granularity.progressive import progressive
-from jaxnre.methods.growth.alignment import align
-from jaxnre.methods.growth.degree_correction import degree_correction
-from jaxnre.methods.growth.extension import extend
-from jaxnre.methods.guided.ddrw import ddrw
-from jaxnre.methods.guided.mmdw import mmdw
-from jaxnre.methods.inference import infer
-from jaxnre.methods.networks.gat import gat
-from jaxnre.methods.networks.gcn import gcn
-from jaxnre.methods.networks.graphsage import graphsage
-from jaxnre.methods.networks.mixhop import mixhop
-from jaxnre.methods.perturbation.dane import dane
-from jaxnre.methods.perturbation.dhpe import dhpe
-from jaxnre.methods.perturbation.dyhne import dyhne
-from jaxnre.methods.perturbation.timers import timers
-from jaxnre.methods.relations.transnet import edge_label_scores, transnet
-from jaxnre.methods.roles.cl_walk import cl_walk
-from jaxnre.methods.roles.spae import spae
-from jaxnre.methods.sequences.addgraph import addgraph
-from jaxnre.methods.sequences.burstgraph import burstgraph
-from jaxnre.methods.sequences.dyhan import dyhan
-from jaxnre.methods.sequences.dyhatr import dyhatr
-from jaxnre.methods.sequences.dysat import dysat
-from jaxnre.methods.sequences.evolvegcn import evolvegcn
-from jaxnre.methods.sequences.stgcn import next_signals, stgcn
-from jaxnre.methods.streams.dgnn import dgnn
-from jaxnre.methods.streams.dyrep import dyrep
-from jaxnre.methods.streams.jodie import jodie, vectors_at
-from jaxnre.methods.streams.know_evolve import know_evolve
-from jaxnre.methods.streams.thige import thige
-from jaxnre.methods.temporal.ctdne import ctdne
-from jaxnre.methods.temporal.dne import dne
-from jaxnre.methods.temporal.dynamic_triad import dynamic_triad
-from jaxnre.methods.temporal.dynnode2vec import dynnode2vec
-from jaxnre.methods.temporal.htne import htne
-from jaxnre.methods.text.cane import cane, context_vectors
-from jaxnre.methods.text.cene import cene
-from jaxnre.methods.text.tridnr import tridnr
-from jaxnre.methods.topics.link_plsa_lda import link_plsa_lda
-from jaxnre.methods.topics.model import top_words
-from jaxnre.methods.topics.plane import plane
-from jaxnre.methods.topics.rtm import rtm
-from jaxnre.methods.typed.eoe import coupled_scores, eoe
-from jaxnre.methods.typed.hine import hine
-from jaxnre.methods.typed.lshm import lshm
-from jaxnre.methods.typed.pte import EdgesDropped, pte
-from jaxnre.methods.typed.rhine import rhine
-from jaxnre.methods.walks.asymmetric_projections import asymmetric_projections
-from jaxnre.methods.walks.deepwalk import deepwalk
-from jaxnre.methods.walks.line import line
-from jaxnre.methods.walks.node2vec import node2vec
-from jaxnre.methods.walks.walklets import walklets
-from jaxnre.proximity import graphlet_degrees
-
-__all__ = [
-    "CascadeGraphs",
-    "CascadeLog",
-    "Change",
-    "Checkpoint",
-    "ComputationError",
-    "Dataset",
-    "DirectionDropped",
-    "EdgesDropped",
-    "Embedding",
-    "Events",
-    "Graph",
-    "Ids",
-    "InputError",
-    "JaxnreError",
-    "Snapshots",
-    "SparseFeatures",
-    "Status",
-    "TableMismatch",
-    "TooLargeError",
-    "UnknownIdError",
-    "addgraph",
-    "adjacency_pca",
-    "adjacency_svd",
-    "agc",
-    "align",
-    "anomaly_embedding",
-    "anomaly_scores",
-    "arope",
-    "asymmetric_projections",
-    "block_model",
-    "burstgraph",
-    "cane",
-    "cdk",
-    "cene",
-    "cl_walk",
-    "context_vectors",
-    "coupled_scores",
-    "ctdne",
-    "dane",
-    "datasets",
-    "ddrw",
-    "deepcas",
-    "deepwalk",
-    "degree_correction",
-    "dgnn",
-    "dhpe",
-    "dne",
-    "dyhan",
-    "dyhatr",
-    "dyhne",
-    "dynamic_triad",
-    "dyngem",
-    "dyngraph2vec",
-    "dynnode2vec",
-    "dyrep",
-    "dysat",
-    "edge_anomalies",
-    "edge_label_scores",
-    "embed",
-    "eoe",
-    "epidemic_communities",
-    "epiem",
-    "epirep",
-    "estimate_seconds",
-    "evaluate",
-    "evolvegcn",
-    "extend",
-    "fmge",
-    "from_arcs",
-    "from_cascade_graphs",
-    "from_cascades",
-    "from_edges",
-    "from_events",
-    "from_jraph",
-    "from_labelled_edges",
-    "from_networkx",
-    "from_relations",
-    "from_scipy",
-    "from_snapshots",
-    "from_texts",
-    "fsada",
-    "gat",
-    "gathered",
-    "gcn",
-    "graph_factorization",
-    "graphlet_degrees",
-    "graphsage",
-    "grarep",
-    "harp",
-    "harp_levels",
-    "hine",
-    "hope",
-    "htne",
-    "infer",
-    "influence",
-    "isomap",
-    "jodie",
-    "join_labels",
-    "karate_club",
-    "know_evolve",
-    "labelled_edges",
-    "lane",
-    "laplacian_eigenmaps",
-    "learn_arope",
-    "learn_neu",
-    "linalg",
-    "line",
-    "link_plsa_lda",
-    "load",
-    "lshm",
-    "methods",
-    "mixhop",
-    "mmdw",
-    "mnmf",
-    "moana",
-    "multislice",
-    "nethiex",
-    "netmf",
-    "netwalk",
-    "neu",
-    "next_links",
-    "next_signals",
-    "nn",
-    "node2vec",
-    "observe_cascades",
-    "plane",
-    "plot",
-    "predict_growth",
-    "progressive",
-    "proximity",
-    "pte",
-    "read_cascades",
-    "read_events",
-    "read_features",
-    "read_graph",
-    "read_graph_set",
-    "read_labelled_edges",
-    "read_labels",
-    "read_texts",
-    "read_typed_graph",
-    "rhine",
-    "ring",
-    "rtm",
-    "sampling",
-    "save",
-    "sdne",
-    "sharded",
-    "spae",
-    "spread_labels",
-    "spread_scores",
-    "spreading_rate",
-    "star",
-    "stgcn",
-    "tadw",
-    "thige",
-    "timers",
-    "top_words",
-    "track",
-    "training",
-    "transnet",
-    "tridnr",
-    "vectors_at",
-    "vulnerability",
-    "walklets",
-]
+from jaxnre.methods.evolving.netwalk import edge_anomalies as edge_anomalies
+from jaxnre.methods.granularity.estimate import estimate_seconds as estimate_seconds
+from jaxnre.methods.granularity.harp import harp_levels as harp_levels
+from jaxnre.methods.granularity.learned import learn_arope as learn_arope, learn_neu as learn_neu
+from jaxnre.methods.granularity.progressive import progressive as progressive
+from jaxnre.methods.growth.alignment import align as align
+from jaxnre.methods.growth.extension import extend as extend
+from jaxnre.methods.inference import infer as infer
+from jaxnre.methods.relations.transnet import edge_label_scores as edge_label_scores
+from jaxnre.methods.sequences.stgcn import next_signals as next_signals
+from jaxnre.methods.streams.jodie import vectors_at as vectors_at
+from jaxnre.methods.table import *  # noqa: F403
+from jaxnre.methods.text.cane import context_vectors as context_vectors
+from jaxnre.methods.topics.model import top_words as top_words
+from jaxnre.methods.typed.eoe import coupled_scores as coupled_scores
+from jaxnre.methods.typed.pte import EdgesDropped as EdgesDropped
+from jaxnre.proximity import graphlet_degrees as graphlet_degrees

@@ -158,7 +158,8 @@ def real_settings(name):
 
 def test_the_method_is_public_under_its_name(name):
     assert getattr(nre, name) is METHODS[name].function
-    assert name in nre.__all__
+    assert METHODS[name].field("Paper")
+    assert METHODS[name].field("Cost")
 
 
 def test_a_result_has_the_width_the_ids_and_the_settings(name):

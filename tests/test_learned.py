@@ -30,9 +30,9 @@ def test_the_label_loss_is_of_ridge_regression_with_each_node_left_out():
 
 def test_the_link_loss_is_near_the_share_of_wrong_pairs_at_any_scale():
     positives, negatives = RNG.normal(1, size=4000), RNG.normal(size=3000)
-    loss = evaluate.link_loss(positives, negatives)
+    loss = evaluate.auc_loss(positives, negatives)
     assert loss == pytest.approx(1 - float(evaluate.auc(positives, negatives)), abs=0.015)
-    assert evaluate.link_loss(1e4 * positives, 1e4 * negatives) == pytest.approx(
+    assert evaluate.auc_loss(1e4 * positives, 1e4 * negatives) == pytest.approx(
         float(loss), abs=1e-4
     )
 

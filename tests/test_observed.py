@@ -109,7 +109,7 @@ def test_deepcas_tells_chains_from_stars_of_the_same_size(tmp_path):
         tmp_path / "a.npz"
     )
     new = cascades(20)
-    found = nre.predict_growth(KEY, nre.load(tmp_path / "a.npz"), new)
+    found = nre.predict_growth(KEY, new, nre.load(tmp_path / "a.npz"))
     assert np.mean((np.log2(1 + found) - np.log2(1 + new.growth)) ** 2) < 0.3  # the mean has 2.25
     with pytest.raises(nre.InputError, match="growth"):
         nre.deepcas(KEY, nre.from_cascade_graphs([nre.ring(3)]))

@@ -25,7 +25,7 @@ def top(matrix, dim=4):
 
 
 def distances(roles):
-    return scipy.spatial.distance_matrix(roles, roles) / np.sqrt(np.sum(roles**2) / len(roles))
+    return scipy.spatial.distance.cdist(roles, roles) / np.sqrt(np.sum(roles**2) / len(roles))
 
 
 def similarity(roles):

@@ -125,7 +125,7 @@ def test_the_multiclass_svm_is_liblinears():
 @slow
 def test_unguided_mmdw_is_the_shrunken_svd():
     left, values, _ = truncated(TWO_STEPS, 12)
-    found = nre.mmdw(KEY, GRAPH, labels=CLASSES, dim=12, guidance=0.0, regularization=0.6)
+    found = nre.mmdw(KEY, GRAPH, labels=CLASSES, dim=12, guidance=0.0, weight_decay=0.6)
     assert values[-1] < 0.3
     assert_same_shape(found.vectors, unit(left * np.maximum(values - 0.3, 0) ** 0.5, 1))
     with pytest.raises(nre.InputError, match="Use ddrw"):
@@ -202,7 +202,7 @@ def test_planted_blocks_are_found(name):
 @pytest.mark.parametrize("weight", [2.0, 0.3])
 def test_graph_factorization_shrinks_one_edge_by_lambda(weight):
     graph = nre.from_edges([(0, 1, weight)])
-    found = nre.graph_factorization(KEY, graph, dim=4, regularization=0.5, num_epochs=3000)
+    found = nre.graph_factorization(KEY, graph, dim=4, weight_decay=0.5, num_epochs=3000)
     np.testing.assert_allclose(found[0] @ found.context[1], max(weight - 0.5, 0), atol=5e-3)
 
 

@@ -213,9 +213,7 @@ def test_dgnn_is_an_lstm_at_no_gap_and_reaches_only_neighbours():
     (w, before), model = parts(fitted("dgnn")), dgnn.Dgnn(4, 8)
     record = before | {"gap": np.zeros(12), "role": np.zeros(12, int)}
     cell, output, *rest = np.split(record["own"], 4, axis=1)
-    gates = (
-        np.hstack([model.message(w, record), output]) @ w["gates"][0] + w["gates_bias"][:16]
-    )
+    gates = np.hstack([model.message(w, record), output]) @ w["gates"][0] + w["gates_bias"][:16]
     np.testing.assert_allclose(
         model.renewed(w, record), np.hstack([*lstm_step(gates, cell), *rest]), atol=1e-6
     )

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,8 +13,6 @@ from jax.sharding import AxisType, Mesh, PartitionSpec
 from jaxnre.base.bits import Stream
 from jaxnre.base.errors import InputError
 from jaxnre.base.tracing import ceil_div, is_concrete, take
-
-T = TypeVar("T")
 
 AXIS = "jaxnre"
 SPLIT, WHOLE = PartitionSpec(AXIS), PartitionSpec()
@@ -79,14 +77,14 @@ def split_result(matrix: Array) -> Array:
     return split(matrix, even[0]) if even else matrix
 
 
-def on_each(function: Callable[..., T], takes: Any, gives: Any) -> Callable[..., T]:
+def on_each[T](function: Callable[..., T], takes: Any, gives: Any) -> Callable[..., T]:
     """Run a function on each device's part of its arguments, which are `SPLIT` or `WHOLE`."""
     if num_shards() == 1:
         return function
     return jax.shard_map(function, in_specs=takes, out_specs=gives, check_vma=False)
 
 
-def by_start(sample: Callable[..., T], stream: Stream, starts: Array, *shared: Any) -> T:
+def by_start[T](sample: Callable[..., T], stream: Stream, starts: Array, *shared: Any) -> T:
     """`sample(stream, starts, *shared)`, with the starts dealt out. A start of -1 must be idle."""
     if num_shards() == 1 or len(starts) == 0:
         return sample(stream, starts, *shared)
@@ -127,7 +125,7 @@ def _own(part: Array, rows: Array) -> Array:
     return jnp.where((places >= 0) & (places < len(part)), places, -1)
 
 
-def gathered(tree: T) -> T:
+def gathered[T](tree: T) -> T:
     """The same arrays, whole and off their mesh. All processes must call this together."""
 
     def gather(leaf: Any) -> Any:

@@ -1,8 +1,9 @@
 """Small helpers for code that runs both plainly and under JAX's transforms."""
 
 import dataclasses
+import math
 from collections.abc import Callable
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, dataclass_transform
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +13,7 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.platforms import platform
 
-T = TypeVar("T")
+_BLOCK = 32
 
 
 def static(**options: Any) -> Any:
@@ -21,7 +22,7 @@ def static(**options: Any) -> Any:
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(static,))
-def pytree(cls: type[T]) -> type[T]:
+def pytree[T](cls: type[T]) -> type[T]:
     """Make a class an immutable dataclass that JAX's transforms can see into."""
     return jax.tree_util.register_dataclass(dataclasses.dataclass(frozen=True, eq=False)(cls))
 
@@ -36,31 +37,51 @@ def take(table: Array, rows: ArrayLike) -> Array:
     return table.at[rows].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
-def add_at(table: Array, rows: ArrayLike | tuple[Array, ...], values: ArrayLike) -> Array:
+def add_at(
+    table: Array, rows: ArrayLike | tuple[Array, ...], values: ArrayLike, *, grouped: bool = False
+) -> Array:
     """`table.at[rows].add(values)`, where rows out of range, -1 included, are left out.
 
-    The result's bits do not depend on the timing of threads.
+    The result's bits do not depend on the timing of threads. `grouped` promises that the repeats of
+    a row are adjacent, which spares a GPU a sort.
     """
     if platform().racing_adds and jnp.issubdtype(table.dtype, jnp.floating):
-        rows, values = _merged(table, rows if isinstance(rows, tuple) else (rows,), values)
+        rows, values = _merged(table, rows if isinstance(rows, tuple) else (rows,), values, grouped)
     return table.at[rows].add(values, mode="drop", wrap_negative_indices=False)
 
 
-def _merged(table: Array, index: tuple[Any, ...], values: Any) -> tuple[tuple[Array, ...], Array]:
+def _merged(
+    table: Array, index: tuple[Any, ...], values: Any, grouped: bool
+) -> tuple[tuple[Array, ...], Array]:
     """Each place once, with its values added in a fixed order. The repeats become -1."""
     places, line = jnp.stack(jnp.broadcast_arrays(*index), axis=-1), table.shape[len(index) :]
     values = jnp.broadcast_to(values, places.shape[:-1] + line).astype(table.dtype)
     places = places.reshape(-1, len(index))
-    order = jnp.lexsort(places.T)
-    places, values = places[order], values.reshape(len(places), *line)[order]
-
-    def extend(left: tuple[Array, Array], right: tuple[Array, Array]) -> tuple[Array, Array]:
-        same = jnp.expand_dims(jnp.all(left[0] == right[0], axis=1), range(1, 1 + len(line)))
-        return right[0], jnp.where(same, left[1], 0) + right[1]
-
-    _, totals = jax.lax.associative_scan(extend, (places, values))
+    values = values.reshape(len(places), math.prod(line))
+    if not grouped:
+        order = jnp.lexsort(places.T)
+        places, values = take(places, order), take(values, order)
+    inside = jnp.all((places >= 0) & (places < jnp.array(table.shape[: len(index)])), axis=1)
+    totals = _running_totals(places, jnp.where(inside[:, None], values, 0))
     last = jnp.diff(places, axis=0, append=-1).any(axis=1)
-    return tuple(jnp.where(last, places.T, -1)), totals
+    return tuple(jnp.where(last, places.T, -1)), totals.reshape(len(places), *line)
+
+
+def _running_totals(places: Array, values: Array) -> Array:
+    """Within each run of equal places: by a product in each block, then across the blocks."""
+    count, spare = len(places), ((0, -len(places) % _BLOCK), (0, 0))
+    places, values = (
+        jnp.pad(x, spare).reshape(ceil_div(count, _BLOCK), _BLOCK, x.shape[1])
+        for x in (places, values)
+    )
+    earlier = jnp.all(places[:, :, None] == places[:, None], axis=3) & jnp.tri(_BLOCK, dtype=bool)
+    totals = jnp.matmul(earlier.astype(values.dtype), values, precision="highest")
+    if len(totals) > 1:
+        tails = places[:-1, -1]
+        carried = _running_totals(tails, totals[:-1, -1])
+        continued = jnp.all(places[1:] == tails[:, None], axis=2, keepdims=True)
+        totals += jnp.pad(jnp.where(continued, carried[:, None], 0), ((1, 0), (0, 0), (0, 0)))
+    return totals.reshape(len(totals) * _BLOCK, values.shape[2])[:count]
 
 
 def sum_by(rows: Array, values: Array, num_rows: int) -> Array:
@@ -124,7 +145,7 @@ def _(size: int, batched: list[bool], value: Array) -> tuple[Array, bool]:
     return sweep_max(value.max(axis=0) if batched[0] else value), False
 
 
-def repeat(step: Callable[[T], T], start: T, count: ArrayLike, max_count: int | None) -> T:
+def repeat[T](step: Callable[[T], T], start: T, count: ArrayLike, max_count: int | None) -> T:
     """Apply `step` a traced number of times. With `max_count`, `jax.grad` flows through."""
     if max_count is None:
         return jax.lax.fori_loop(0, count, lambda _, state: step(state), start)

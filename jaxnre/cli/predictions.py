@@ -101,7 +101,7 @@ def _next_users(fitted: Embedding, log: Any) -> Columns:
 
 
 def _growth(fitted: Embedding, cascades: Any) -> Columns:
-    growth = np.asarray(nre.predict_growth(jax.random.key(0), fitted, cascades))
+    growth = np.asarray(nre.predict_growth(jax.random.key(0), cascades, fitted))
     return {
         "cascade": list(cascades.names),
         "size": cascades.sizes.tolist(),

@@ -86,7 +86,9 @@ def _parser(method: Chosen) -> argparse.ArgumentParser:
 def _list_methods(_: argparse.Namespace) -> None:
     width = max(map(len, ALL_METHODS))
     for name, entry in ALL_METHODS.items():
-        print(f"{name:{width}}  {entry.summary}{'' if name in METHODS else ' In Python only.'}")
+        paper = "" if entry.field("Paper").startswith("None") else f" {entry.field('Paper')}."
+        text = f"{entry.summary}{paper}{'' if name in METHODS else ' In Python only.'}"
+        print(f"{name:{width}}  {text.replace('`', '')}")
 
 
 def _use_compile_cache() -> None:

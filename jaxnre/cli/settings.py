@@ -62,8 +62,7 @@ def chosen_method(arguments: Sequence[str]) -> Chosen:
     parser.add_argument("--base", type=str.lower, default="deepwalk")
     name, base = vars(parser.parse_known_args(arguments)[0]).values()
     if name in ALL_METHODS and name not in METHODS:
-        gives = ALL_METHODS[name].gives
-        raise InputError(f"{name} gives {gives}, not node vectors. Call `jaxnre.{name}` in Python.")
+        raise InputError(f"{name} takes several graphs. Call `jaxnre.{name}` in Python.")
     if name not in METHODS:
         close = difflib.get_close_matches(name, METHODS, 1)
         hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(METHODS)}."

@@ -13,7 +13,7 @@ from jaxnre.evaluate.links import (
     link_prediction,
     score_links,
 )
-from jaxnre.evaluate.losses import label_loss, link_loss
+from jaxnre.evaluate.losses import auc_loss, label_loss
 from jaxnre.evaluate.protocols import ctdne_links, dysat_links, evolvegcn_links, inject_anomalies
 from jaxnre.evaluate.ranking import rank_links, reconstruction
 from jaxnre.evaluate.retrieval import cascade_ranking, label_hits, split_cascades
@@ -31,6 +31,7 @@ __all__ = [
     "Scores",
     "ari",
     "auc",
+    "auc_loss",
     "average_precision",
     "cascade_ranking",
     "ctdne_links",
@@ -47,7 +48,6 @@ __all__ = [
     "kmeans",
     "label_hits",
     "label_loss",
-    "link_loss",
     "link_prediction",
     "link_scores",
     "modularity",

@@ -17,7 +17,7 @@ _SOFTNESS = 0.25
 
 
 @compiled
-def link_loss(positives: Array, negatives: Array) -> Array:
+def auc_loss(positives: Array, negatives: Array) -> Array:
     """About 1 - `auc` of the scores of edges and of other pairs. Their scale does not matter."""
     places = jnp.arange(len(positives)) + jnp.arange(_RIVALS)[:, None]
     rivals = negatives[places % len(negatives)]

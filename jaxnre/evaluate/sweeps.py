@@ -15,7 +15,7 @@ from jaxnre.evaluate.members import Fitter, Settings
 from jaxnre.evaluate.scores import Scores
 from jaxnre.graph import Dataset, Embedding, Graph
 from jaxnre.graph.compiled import Signature
-from jaxnre.training.tables import NO_TRACED_CHECKPOINT
+from jaxnre.training.hooks import NO_TRACED_CHECKPOINT
 
 if TYPE_CHECKING:
     import polars as pl

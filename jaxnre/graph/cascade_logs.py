@@ -10,7 +10,7 @@ from jax import Array
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.tracing import pytree, static
-from jaxnre.graph.ids import Ids
+from jaxnre.graph.ids import Ids, numbered
 from jaxnre.graph.times import as_numbers, exact_times
 
 
@@ -124,7 +124,7 @@ def from_cascades(cascades: Any, users: Any = None, times: Any = None) -> Cascad
         cascades, users, times = _columns(cascades)
     if times is None or not 0 < len(cascades) == len(users) == len(times):
         raise InputError("Give a cascade, a user and a time for each of one or more entries.")
-    (names, owners), (ids, nodes) = _numbered(cascades), _numbered(users)
+    (names, owners), (ids, nodes) = numbered(cascades), numbered(users)
     times = exact_times(times)
     order = np.lexsort((times, owners))
     pairs = owners[order].astype(np.int64) * len(ids) + nodes[order]
@@ -149,10 +149,3 @@ def _columns(cascades: Any) -> list[Any]:
     if {len(entry) for entry in entries} != {3}:
         raise InputError("Give one or more cascades, each a list of users or of (user, time).")
     return list(zip(*entries, strict=True))
-
-
-def _numbered(values: Any) -> tuple[Ids, np.ndarray]:
-    values = values.tolist() if hasattr(values, "tolist") else list(values)
-    ids = Ids(dict.fromkeys(values))
-    row_of = {value: row for row, value in enumerate(ids)}
-    return ids, np.fromiter(map(row_of.__getitem__, values), np.int32)

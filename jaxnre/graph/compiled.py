@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import jax
 
@@ -15,9 +15,6 @@ from jaxnre.graph.embedding import Embedding
 from jaxnre.graph.events import Events
 from jaxnre.graph.graph import Graph
 from jaxnre.graph.snapshots import Change, Snapshots
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 _MADE_BY = {
     Graph: "`from_scipy`, `from_networkx`, `from_edges`, `from_jraph` or `read_graph`",
@@ -79,17 +76,17 @@ def without_ids(arguments: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def checked(function: Callable[P, R]) -> Callable[P, R]:
+def checked[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Check a function's concrete settings against its annotations on every call."""
     return _checking(function, function)
 
 
-def compiled(function: Callable[P, R]) -> Callable[P, R]:
+def compiled[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """`checked`, then `jax.jit`. The annotations say which settings are static."""
     return _checking(function, jax.jit(function, static_argnames=Signature(function).static))
 
 
-def _checking(function: Callable[P, R], core: Callable[..., R]) -> Callable[P, R]:
+def _checking[**P, R](function: Callable[P, R], core: Callable[..., R]) -> Callable[P, R]:
     signature = Signature(function)
 
     @functools.wraps(function)

@@ -15,7 +15,7 @@ from jaxnre.base.tracing import add_at, is_concrete, safe_power, sum_by
 from jaxnre.graph import compress
 from jaxnre.graph.features import checked_features
 from jaxnre.graph.graph import Graph
-from jaxnre.graph.ids import Ids
+from jaxnre.graph.ids import Ids, numbered
 
 Merge = Literal["sum", "mean", "max", "min", "error"]
 MAX_ARCS = 2**31 - 2**10
@@ -109,12 +109,8 @@ def number_ends(sources: Any, targets: Any) -> tuple[Ids, np.ndarray]:
         values, rows = np.unique(np.column_stack([sources, targets]), return_inverse=True)
         return Ids(values), rows.reshape(-1, 2)
     columns = (x.tolist() if hasattr(x, "tolist") else x for x in (sources, targets))
-    ends = [end for edge in zip(*columns, strict=True) for end in edge]
-    ids = Ids(dict.fromkeys(ends))
-    if all(type(value) is int for value in ids):
-        ids = Ids(sorted(ids))
-    row_of = {value: row for row, value in enumerate(ids)}
-    return ids, np.fromiter(map(row_of.__getitem__, ends), np.int32).reshape(-1, 2)
+    ids, rows = numbered([end for edge in zip(*columns, strict=True) for end in edge], sort=True)
+    return ids, rows.reshape(-1, 2)
 
 
 def from_rows(

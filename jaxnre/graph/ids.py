@@ -124,3 +124,13 @@ def _plain(value: Any) -> Any:
             f"{value!r} cannot be an id. Use strings, numbers other than NaN, or tuples of those."
         )
     return value
+
+
+def numbered(values: Any, sort: bool = False) -> tuple[Ids, np.ndarray]:
+    """The distinct values as they first appear, or sorted if asked and integers; and their rows."""
+    values = values.tolist() if hasattr(values, "tolist") else list(values)
+    ids = Ids(dict.fromkeys(values))
+    if sort and all(type(value) is int for value in ids):
+        ids = Ids(sorted(ids))
+    row_of = {value: row for row, value in enumerate(ids)}
+    return ids, np.fromiter(map(row_of.__getitem__, values), np.int32)

@@ -95,8 +95,7 @@ def named_features(
     encoding: str,
 ) -> tuple[Any, list[str]]:
     """`read_features`, and the names of the columns if the table has a header."""
-    from jaxnre.io import feature_tables as tables
-    from jaxnre.io import frames
+    from jaxnre.io import feature_tables as tables, frames
     from jaxnre.io.node_tables import read_node_table, report, some
 
     Static(("error", "zeros")).clean("missing", missing)

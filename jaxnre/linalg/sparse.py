@@ -101,7 +101,7 @@ def _add_by_row(result: Array, tiles: Tiles, floats: int, sums: Callable[[Tiles]
         rows, columns, weights = (lax.dynamic_slice_in_dim(x, start, size) for x in tiles)
         rows = jnp.where(start + jnp.arange(size) < chunk * size, -1, rows)  # done already
         lines = sums(Tiles(rows, columns, weights))
-        return add_at(result, rows, lines.reshape(size, result.shape[1]))
+        return add_at(result, rows, lines.reshape(size, result.shape[1]), grouped=True)
 
     if num_chunks == 1:
         return add_chunk(0, result)

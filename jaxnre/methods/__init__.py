@@ -1,7 +1,7 @@
 """Published methods, each a short recipe over the shared parts."""
 
 from jaxnre.methods.decorator import DirectionDropped, method
+from jaxnre.methods.entries import ALL_METHODS, METHODS, Entry
 from jaxnre.methods.factorization.arope import polynomial_svd
-from jaxnre.methods.table import ALL_METHODS, METHODS, Entry
 
 __all__ = ["ALL_METHODS", "METHODS", "DirectionDropped", "Entry", "method", "polynomial_svd"]

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import warnings
 from collections.abc import Callable
-from typing import Any, Literal, ParamSpec
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -22,10 +22,9 @@ from jaxnre.io.progress import progress_bar
 from jaxnre.methods import timed
 from jaxnre.methods.growth.extension import extend
 from jaxnre.methods.supervision import Supervision
-from jaxnre.training.tables import HOOKS, NO_TRACED_CHECKPOINT
+from jaxnre.training.hooks import HOOKS, NO_TRACED_CHECKPOINT
 
-P = ParamSpec("P")
-Recipe = Callable[P, Embedding]
+type Recipe[**P] = Callable[P, Embedding]
 Need = Literal["features", "labels", "texts", "types", "edge_labels"]
 
 DATA = "graph", "cascades", "snapshots", "events"
@@ -41,13 +40,14 @@ def warn_of_direction(name: str, *graphs: Graph) -> None:
         warnings.warn(f"{name} ignores direction: it uses A + A^T.", DirectionDropped, stacklevel=3)
 
 
-def method(
+def method[**P](
     *,
     staged: bool = False,
     undirected: bool = False,
     order: str = "",
     needs_bound: bool = False,
     needs: tuple[Need, ...] = (),
+    predicts: bool = False,
     prepare: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
 ) -> Callable[[Recipe[P]], Recipe[P]]:
     """Turn a recipe into a method.
@@ -66,6 +66,7 @@ def method(
         needs_bound: Whether `max_order` decides a shape. It then defaults to the concrete order.
         needs: What a call is refused without. A recipe with `labels` sees only those of the
             training nodes: see `Supervision`.
+        predicts: Whether the result can have `memberships`.
         prepare: Host preparation. It sees the arguments, ids included, and gives those to replace.
     """
 
@@ -133,7 +134,7 @@ def method(
             )
             return result.check()
 
-        call.needs = needs  # type: ignore[attr-defined]
+        call.needs, call.predicts = needs, predicts  # type: ignore[attr-defined]
         call.bounded_order = order if needs_bound else ""  # type: ignore[attr-defined]
         return call
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Any, Concatenate, ParamSpec, Protocol, cast
+from typing import Any, Concatenate, Protocol, cast
 
 import jax
 import jax.numpy as jnp
@@ -16,16 +16,15 @@ from jaxnre.base.tracing import is_concrete
 from jaxnre.graph import Change, Embedding, Graph, Ids, Snapshots
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods.decorator import Need, method, unless_finite
-from jaxnre.methods.fitted import result_of
+from jaxnre.methods.fitted import grown, result_of
 from jaxnre.training import Progress
 
-P = ParamSpec("P")
-Step = Callable[Concatenate[Array, Embedding | None, Change, P], Embedding]
+type Step[**P] = Callable[Concatenate[Array, Embedding | None, Change, P], Embedding]
 
 _BY_NODE = {"links/left": 0, "links/right": 0}
 
 
-class Incremental(Protocol[P]):
+class Incremental[**P](Protocol):
     """A method that follows a changing graph. Its state is its result, which `save` keeps whole."""
 
     __name__: str
@@ -42,7 +41,7 @@ class Incremental(Protocol[P]):
         """The state after a change. One key serves all steps, and `lax.scan` can drive them."""
 
 
-def incremental(
+def incremental[**P](
     *, by_node: Mapping[str, int], undirected: bool = False, needs: tuple[Need, ...] = ()
 ) -> Callable[[Step[P]], Incremental[P]]:
     """Turn `step(key, state, change, *, settings)` into a method. The first state is `None`.
@@ -150,14 +149,11 @@ def _grown(state: Embedding, old: Ids, new: Ids, axes: Mapping[str, int]) -> Emb
             "Start it from a graph on those, such as the last change's `graph`."
         )
 
-    def moved(array: Any, axis: int = 0) -> Any:
-        return jnp.pad(array, [(0, (len(new) - len(old)) * (k == axis)) for k in range(array.ndim)])
-
     parameters = dict(state.parameters)
     for name in parameters:
         for axis in [axis for end, axis in axes.items() if name.endswith(end)]:
-            parameters[name] = moved(parameters[name], axis)
-    vectors, context = jax.tree.map(moved, (state.vectors, state.context))
+            parameters[name] = grown(parameters[name], len(new), axis)
+    vectors, context = jax.tree.map(lambda x: grown(x, len(new)), (state.vectors, state.context))
     ids = Ids(range(len(new)))
     return dataclasses.replace(
         state, vectors=vectors, context=context, ids=ids, parameters=parameters

@@ -5,8 +5,8 @@ import dataclasses
 from jaxnre.graph import Embedding, Events, Graph, Snapshots
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods import timed
+from jaxnre.methods.entries import METHODS
 from jaxnre.methods.fitted import result_of
-from jaxnre.methods.table import METHODS
 
 
 def infer(graph: Graph | Snapshots | Events, fitted: Embedding) -> Embedding:

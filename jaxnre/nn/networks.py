@@ -68,16 +68,16 @@ class GAT(Network):
 
 
 class MixHop(Network):
-    """Two layers of the powers 0 to `max_power`; the last one's are mixed by a learned softmax."""
+    """Two layers of the powers 0 to `order`; the last one's are mixed by a learned softmax."""
 
-    max_power: int = 2
+    order: int = 2
 
     row_norm: ClassVar[Any] = 2
 
     @linen.compact
     def __call__(self, graph: GraphsTuple, dropout: Any = None) -> tuple[Array, Array]:
         """`dropout` is a pair of rates, for the input and for the hidden layer."""
-        count, rates = self.max_power + 1, (None, None) if dropout is None else dropout
+        count, rates = self.order + 1, (None, None) if dropout is None else dropout
         widths = tuple((self.dim + k) // count for k in reversed(range(count)))
         graph = MixHopConvolution(widths, name="first")(tiled(graph), rates[0])
         hidden = jax.nn.relu(graph.nodes)  # type: ignore[arg-type]

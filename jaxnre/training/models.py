@@ -16,7 +16,7 @@ from jaxnre.base.platforms import platform
 from jaxnre.base.settings import Order, Positive, Size, Static
 from jaxnre.base.tracing import ceil_div, is_concrete, pytree, static
 from jaxnre.graph.compiled import checked
-from jaxnre.training.tables import HOOKS, Folder, Progress, resumed
+from jaxnre.training.hooks import HOOKS, Folder, Progress, resumed
 from jaxnre.training.updates import Optimizer, is_elementwise
 
 Loss = Annotated[Callable[[Any, Any, Array, Array], Array], Static()]

@@ -11,7 +11,6 @@ to their counts, so weighting them by `count ** -0.25` gives word2vec's noise, `
 The expected gradient is word2vec's, and each row gets its pull and its push in the same update.
 """
 
-import functools
 from typing import Any, NamedTuple
 
 import jax
@@ -35,14 +34,13 @@ from jaxnre.base.tracing import (
 )
 from jaxnre.graph.compiled import checked
 from jaxnre.graph.graph import segment_ids
+from jaxnre.training.blocks import block_scores, mix, sigmoid
 
 _NUM_SCORED = 8  # shared tokens that are scored as negatives
 _NUM_SHARED = 128  # those, and others that only pin down the mean negative
 _NUM_POOLED = 24  # of those, the ones whose windows are pooled, since means vary less
 _LOSS_SLOTS = 16
-_LANES = 8
 _MAX_WINDOW = 512
-_MAX_UNROLLED = 24  # up to this block size, a fused sum beats a CPU's batched matrix product
 
 
 class Slots(NamedTuple):
@@ -240,17 +238,17 @@ class Objective:
         weights = _in_sequence(np.tile(self.weights, (len(u) // block, 1)), slots)
         if self.pooled:
             pooling = weights * safe_power(slots.positives, -1)[:, None]
-            u, weights = _mix(pooling, u), slots.positives[:, None]
+            u, weights = mix(pooling, u), slots.positives[:, None]
 
-        scores = _block_scores(u, v, weights.shape[1])
-        pull = weights * _sigmoid(-scores)
+        scores = block_scores(u, v, weights.shape[1])
+        pull = weights * sigmoid(-scores)
         share = self.num_negatives / _NUM_SCORED
         against_u, against_v = u @ shared_v[:_NUM_SCORED].T, v @ shared_u[:_NUM_SCORED].T
         shared_u, shared_v = _recentred(shared_u), _recentred(shared_v)
         pushes_u = slots.positives[:, None] * shared.noise[:_NUM_SCORED] * share
         pushes_v = slots.noise[:, None] * shared.positives[:_NUM_SCORED] * share
-        for_u = (pushes_u * _sigmoid(against_u)) @ shared_v - _mix(pull, v)
-        for_v = (pushes_v * _sigmoid(against_v)) @ shared_u - _mix(pull, u, transposed=True)
+        for_u = (pushes_u * sigmoid(against_u)) @ shared_v - mix(pull, v)
+        for_v = (pushes_v * sigmoid(against_v)) @ shared_u - mix(pull, u, transposed=True)
         # Each update waits for the last read of its table. XLA would copy the table otherwise.
         for_u += 0 * (against_v[0, 0] + shared_u[0, 0])
         for_v += 0 * (against_u[0, 0] + shared_v[0, 0])
@@ -258,7 +256,7 @@ class Objective:
         pair_weights, errors = jnp.hstack([weights, pushes_u]), jnp.hstack([-scores, against_u])
         loss = jnp.sum(pair_weights[:_LOSS_SLOTS] * jax.nn.softplus(errors[:_LOSS_SLOTS]))
         loss = jnp.stack([loss, slots.positives[:_LOSS_SLOTS].sum()])
-        return loss, _mix(pooling, for_u, transposed=True) if self.pooled else for_u, for_v
+        return loss, mix(pooling, for_u, transposed=True) if self.pooled else for_u, for_v
 
     def loads(self, slots: Slots) -> tuple[Array, Array]:
         """The expected weight of the pairs that move each slot's input row, and its output row."""
@@ -297,41 +295,6 @@ def _in_sequence(weights: Array | np.ndarray, slots: Slots) -> Array:
     """Each slot's weights over its block, less those that reach into another sequence."""
     other = jnp.arange(weights.shape[-1])
     return jnp.where((other >= slots.first[..., None]) & (other < slots.end[..., None]), weights, 0)
-
-
-def _sigmoid(scores: Array) -> Array:
-    """The sigmoid of the flattened array, which XLA vectorises whatever the last axis is."""
-    return jax.nn.sigmoid(scores.ravel()).reshape(scores.shape)
-
-
-def _block_scores(u: Array, v: Array, block: int) -> Array:
-    """Each row of u times every row of v in its block."""
-    if block == 1:
-        return jnp.sum(u * v, axis=1, keepdims=True)
-    u, v = (x.reshape(-1, block, x.shape[1]) for x in (u, v))
-    dim = u.shape[2]
-    if block > _MAX_UNROLLED or dim % _LANES or dim > 32 * _LANES:
-        return jnp.einsum("bid,bjd->bij", u, v).reshape(-1, block)
-    # Sum within vector registers first. The product with ones keeps XLA from merging the two sums.
-    pieces = zip(*(jnp.split(x, dim // _LANES, axis=2) for x in (u, v)), strict=True)
-    lanes = _total([left[:, :, None] * right[:, None] for left, right in pieces])
-    return (lanes.reshape(-1, _LANES) @ np.ones(_LANES, np.float32)).reshape(-1, block)
-
-
-def _mix(weights: Array, rows: Array, *, transposed: bool = False) -> Array:
-    """The product of a block-diagonal matrix, given as one line per slot, with `rows`."""
-    block = weights.shape[1]
-    weights = weights.reshape(-1, block, block)
-    weights = weights.swapaxes(1, 2) if transposed else weights
-    blocks = rows.reshape(-1, block, rows.shape[1])
-    if block > _MAX_UNROLLED:
-        return (weights @ blocks).reshape(rows.shape)
-    terms = [weights[:, :, j, None] * blocks[:, None, j] for j in range(block)]
-    return _total(terms).reshape(rows.shape)
-
-
-def _total(terms: list[Array]) -> Array:
-    return functools.reduce(jnp.add, terms)
 
 
 def _window_weights(window: int) -> tuple[tuple[float, ...], ...]:

@@ -14,8 +14,8 @@ from jaxnre.base.platforms import platform
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import ceil_div, pytree, take
 from jaxnre.graph.compiled import checked
+from jaxnre.training.hooks import HOOKS, Folder, Progress
 from jaxnre.training.models import Fit, ModelState, ModelTrainer, run_epochs
-from jaxnre.training.tables import HOOKS, Folder, Progress
 from jaxnre.training.updates import Optimizer, Table, is_elementwise
 
 _MIN_ROUNDS, _MAX_ROUND_STEPS = 16, 256

@@ -11,8 +11,8 @@ from jaxnre.base.bits import Stream
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import pytree
 from jaxnre.graph.compiled import checked
+from jaxnre.training.hooks import HOOKS, Folder, Progress
 from jaxnre.training.models import Fit, ModelState, ModelTrainer, run_epochs
-from jaxnre.training.tables import HOOKS, Folder, Progress
 from jaxnre.training.updates import Optimizer, is_elementwise
 
 

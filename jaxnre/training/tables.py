@@ -1,10 +1,7 @@
 """The training loop for embedding tables."""
 
 import functools
-import os
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
@@ -30,16 +27,9 @@ from jaxnre.base.tracing import (
 )
 from jaxnre.graph import Embedding, Ids
 from jaxnre.graph.compiled import checked
+from jaxnre.training.hooks import HOOKS, Folder, Progress, resumed
 from jaxnre.training.objectives import Objective, Slots
 from jaxnre.training.updates import Optimizer, Table, is_elementwise
-
-S = TypeVar("S")
-Progress = Callable[[int, int], object]
-HOOKS = "progress", "checkpoint"  # the arguments that do not change a result
-NO_TRACED_CHECKPOINT = (
-    "Checkpoints cannot be kept under `jit`, `vmap` or a sweep. Make plain calls, each with a "
-    "folder of its own."
-)
 
 _ERA = 2**30  # a corpus of more sequences starts over with new random bits, to stay within int32
 _MIN_ROUNDS = 16
@@ -252,36 +242,6 @@ def _placed(state: State) -> State:
     """Within `sharded`, what has a table's shape is split by rows, and the rest is whole."""
     shape = state.tables[0].vectors.shape
     return jax.tree.map(lambda x: mesh.split(x) if x.shape == shape else mesh.whole(x), state)
-
-
-class Checkpoints(Protocol):
-    """Where the state is kept between runs. `jaxnre.Checkpoint` keeps it in a folder."""
-
-    def of(self, arguments: Mapping[str, Any]) -> "Checkpoints":
-        """Those of a call with these arguments."""
-
-    def part(self, number: int) -> "Checkpoints":
-        """Those of one of a call's several runs of training."""
-
-    def resumed(self, fresh: S) -> AbstractContextManager[tuple[S, Callable[[S], object]]]:
-        """The state to go on from, and a function to call with the state after every round.
-
-        A state is a pytree with `round`, and with `losses`, which has a place for each round.
-        """
-
-
-Folder = Checkpoints | str | os.PathLike[str]
-
-
-def resumed(
-    checkpoint: Folder | None, arguments: Mapping[str, Any], fresh: S
-) -> AbstractContextManager[tuple[S, Callable[[S], object]]]:
-    """`Checkpoints.resumed` for a call of a loop, which may have no checkpoint."""
-    if isinstance(checkpoint, str | os.PathLike):
-        raise InputError("The loops take `checkpoint=jaxnre.Checkpoint(folder)`, not a path.")
-    if checkpoint and not is_concrete((fresh, dict(arguments))):
-        raise InputError(NO_TRACED_CHECKPOINT)
-    return checkpoint.of(arguments).resumed(fresh) if checkpoint else nullcontext((fresh, id))
 
 
 _step_in_place = jax.jit(Trainer.step, donate_argnums=2)

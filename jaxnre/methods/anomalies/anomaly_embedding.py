@@ -30,14 +30,16 @@ _MAX_STRANGERS = 4
 def anomaly_embedding(
     key: Array, graph: Graph, *, dim: Size = 128, num_rounds: Size = 20
 ) -> Embedding:
-    """Give each community an axis, so that nodes which bridge many stand out (Hu et al., 2016).
+    """Give each community an axis, so that nodes which bridge many stand out.
 
     Edges are drawn towards length 0 and other pairs towards length 1, with no coordinate negative
     and no vector longer than `sqrt(1 / 2)`. `anomaly_scores` reads the result.
 
-    Differs from the paper: the start is Louvain's partition rather than METIS's, so that the graph
-    decides how many axes are used. Each node's step is divided by its degree. Vectors are dense,
-    and a step samples at most 4 other pairs for each node.
+    Paper: Hu et al., ICDE 2016.
+    Cost: m d a round.
+    Departures: The start is Louvain's partition rather than METIS's, so that the graph decides how
+        many axes are used. Each node's step is divided by its degree. Vectors are dense, so there
+        are at most `dim` axes, and a step samples at most 4 other pairs for each node.
 
     Args:
         key: Decides the partition and the sampled pairs.

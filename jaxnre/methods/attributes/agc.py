@@ -29,11 +29,14 @@ def agc(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """DeepWalk, with walks that prefer edges between like nodes (after Akbas and Zhao, 2017).
+    """DeepWalk, with walks that prefer edges between like nodes.
 
-    No edge is added. The paper's equations were not available, so the weights are our
-    reconstruction. It goes on to cluster the vectors: see `evaluate.kmeans`. The settings not
+    No edge is added. It goes on to cluster the vectors: see `evaluate.kmeans`. The settings not
     listed here are those of `deepwalk`.
+
+    Paper: Akbas and Zhao, ASONAM 2017.
+    Cost: m times the features, then as `deepwalk`.
+    Departures: The weights are our reconstruction from the abstract.
 
     Args:
         likeness: The cosine of the features or, for codes of categories, the share that are equal.

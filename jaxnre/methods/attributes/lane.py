@@ -34,13 +34,16 @@ def lane(
     num_rounds: Order = 3,
     tolerance: Fraction = 0.01,
 ) -> Embedding:
-    """Find one space that those of structure, features and labels agree on (Huang et al., 2017).
+    """Find one space that those of structure, features and labels agree on.
 
     With labels, only the training nodes are fitted, and the others are placed by regression on
     their edges and features. Without, all nodes are fitted.
 
-    Differs from the authors' code: a training node's edges to all nodes count, eigenvectors come
-    from subspace iteration, and the result is rescaled to rows about 2 long.
+    Paper: Huang, Li and Hu, WSDM 2017.
+    Cost: d for each edge and each stored feature, a round.
+    Departures: A training node's edges to all nodes count, eigenvectors come from subspace
+        iteration, one setting serves all graphs, and rows are about 2 long. Without labels, one
+        column is filled for every 16 nodes.
 
     Args:
         key: Starts the solver.

@@ -21,24 +21,26 @@ def tadw(
     *,
     dim: Size = 160,
     text_rank: Size = 200,
-    regularization: Positive = 0.2,
+    weight_decay: Positive = 0.2,
     num_rounds: Order = 10,
     tolerance: Fraction = 0.01,
 ) -> Embedding:
-    """Factorize two-step proximity through the nodes' text (Yang et al., 2015).
+    """Factorize two-step proximity through the nodes' text.
 
     Minimises `|M - W^T H T|^2 + lambda / 2 (|W|^2 + |H|^2)` for `M = (P + P^2) / 2`, where T holds
     the leading singular vectors of the features. Scale 1 is W, and scale 2 the features through H.
 
-    Differs from the authors' code: the columns have equal lengths as there, but such that rows are
-    about 2 long; and T comes from subspace iteration.
+    Paper: Yang et al., IJCAI 2015.
+    Cost: m d + n d² a round.
+    Departures: The columns have equal lengths as in the authors' code, but such that rows are about
+        2 long. T comes from subspace iteration.
 
     Args:
         key: Decides the start.
         graph: With features. Sparse ones are weighted by tf-idf, and dense ones are standardised.
         dim: The width of both scales together.
         text_rank: The rows of T.
-        regularization: lambda. Traced.
+        weight_decay: lambda. Traced.
         num_rounds: Exact steps for W, then for H. Traced.
         tolerance: See `linalg.subspace_svd`.
     """
@@ -52,8 +54,8 @@ def tadw(
     gram, filled = dot(image.T, image), text.values > 0
 
     def alternate(_: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
-        to_w = ridge(dot(state[1].T, state[1]), state[1], regularization / 2)
-        return to_w, ridge(dot(to_w.T, dot(gram, to_w)), dot(gram, to_w), regularization / 2)
+        to_w = ridge(dot(state[1].T, state[1]), state[1], weight_decay / 2)
+        return to_w, ridge(dot(to_w.T, dot(gram, to_w)), dot(gram, to_w), weight_decay / 2)
 
     start = Stream.of(key).noise((len(gram), half), 1) * filled[:, None] / len(gram) ** 0.5
     start *= jnp.arange(half) < filled.sum()

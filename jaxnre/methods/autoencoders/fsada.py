@@ -49,13 +49,16 @@ def fsada(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Fuse structure and features in one deep autoencoder (after Pan et al., 2022).
+    """Fuse structure and features in one deep autoencoder.
 
     The features become a second graph, of like nodes. Each graph is pre-processed into dense rows.
     One autoencoder takes both and rebuilds each node's neighbours in both graphs, while the pairs
-    that are most alike in both views are held close. The paper's equations were not available, so
-    all of this is our reconstruction. An epoch costs `n^2 hidden_dim`, in memory linear in n. The
-    settings not listed here are those of `sdne`.
+    that are most alike in both views are held close. The settings not listed here are those of
+    `sdne`.
+
+    Paper: Pan et al., Neurocomputing 2022.
+    Cost: n² times `hidden_dim` an epoch.
+    Departures: All of it is our reconstruction, since the equations were not available.
 
     Args:
         graph: With features. Undirected, or taken as A + A^T.

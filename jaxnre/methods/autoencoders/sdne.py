@@ -31,11 +31,12 @@ def sdne(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Compress each node's row of neighbours, and keep linked codes close (Wang et al., 2016).
+    """Compress each node's row of neighbours, and keep linked codes close.
 
-    An epoch costs `n^2 hidden_dim`, in memory linear in n. Differs from the paper: there is no
-    pre-training, hidden units are centred sigmoids (tanh), and each row is divided by its largest
-    weight.
+    Paper: Wang et al., KDD 2016.
+    Cost: n² times `hidden_dim` an epoch.
+    Departures: There is no pre-training, hidden units are centred sigmoids (tanh), and each row is
+        divided by its largest weight.
 
     Args:
         key: Decides the starting weights and the batches.

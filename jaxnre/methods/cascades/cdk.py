@@ -38,12 +38,16 @@ def cdk(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Place users so that heat from a source reaches them in order (Bourigault et al., 2014).
+    """Place users so that heat from a source reaches them in order.
 
     A user who joined a cascade must be nearer its source, by a margin in squared distance, than one
     who joined later or never. No graph is needed. `spread_scores` ranks the users for any source.
+    The settings not listed here are `deepwalk`'s.
 
-    This is the paper's model without content. The settings not listed here are `deepwalk`'s.
+    Paper: Bourigault et al., WSDM 2014.
+    Cost: d for each entry of the log, an epoch.
+    Departures: Our reconstruction, with squared distances and without content. Its score does not
+        count the source as a hit.
 
     Args:
         cascades: From `read_cascades` or `from_cascades`.

@@ -87,14 +87,17 @@ def deepcas(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Predict a cascade's growth from walks on its early graph (Li et al., 2017).
+    """Predict a cascade's growth from walks on its early graph.
 
     Skip-gram on the walks gives the users' vectors, which are the result's. A two-way GRU reads
     each walk, attention pools them, and a network gives `log2(1 + growth)`: see `predict_growth`.
+    The settings not listed here are those of `gcn`.
 
-    Differs from the paper: the users' vectors stay fixed, a user of fewer than 3 cascades has
-    zeros, every round of walks starts in one order, and a seventh of the cascades decides when to
-    stop. The settings not listed here are those of `gcn`.
+    Paper: Li et al., WWW 2017.
+    Cost: The square of `hidden_dim` for each node of each walk, an epoch.
+    Departures: The network corrects a regression on size, unless `from_size=False`. The users'
+        vectors stay fixed, a user of fewer than 3 cascades has zeros, every round of walks starts
+        in one order, and a seventh of the cascades decides when to stop. The penalty is L1 alone.
 
     Args:
         cascades: From `observe_cascades` or `from_cascade_graphs`.
@@ -207,7 +210,7 @@ def _started(
     return Growth(users, walks[order], sizes, targets, trend, decay, model), start
 
 
-def predict_growth(key: Array, fitted: Embedding, cascades: CascadeGraphs) -> Array:
+def predict_growth(key: Array, cascades: CascadeGraphs, fitted: Embedding) -> Array:
     """How many more users each cascade will reach, by a result of `deepcas`.
 
     The key decides the walks. A user who was not fitted has a vector of zeros.

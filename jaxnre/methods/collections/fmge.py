@@ -35,12 +35,16 @@ def fmge(
     train: Any = None,
     bins: Any = None,
 ) -> Embedding:
-    """One vector for each whole graph: its size, then fuzzy histograms (after Luqman et al., 2013).
+    """One vector for each whole graph: its size, then fuzzy histograms.
 
     The histograms are of the degrees, of each attribute, of how alike the two ends of an edge are,
     and of how alike a node's edges are, which is 1 if it has under two. Each is a `scale` of the
-    result, in the sorted order of `parameters`, which holds the bins. The paper was not available,
-    so this follows an unofficial program; the number of bins is ours.
+    result, in the sorted order of `parameters`, which holds the bins.
+
+    Paper: Luqman et al., Pattern Recognition 2013.
+    Cost: m times the attributes.
+    Departures: The paper was not available, so this follows an unofficial program. The number of
+        bins is ours.
 
     Args:
         graphs: A list, or a batch with every edge in both directions. Its `nodes` and `edges` are

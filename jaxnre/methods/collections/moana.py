@@ -56,14 +56,16 @@ def moana(
     consistency: Fraction = 0.5,
     num_levels: Depth | None = None,
 ) -> Matching:
-    """Match the nodes of two graphs so that neighbours match neighbours (Zhang et al., 2019).
+    """Match the nodes of two graphs so that neighbours match neighbours.
 
     Solves `S = alpha N2 S N1 + (1 - alpha) H`, for the normalised adjacencies N and a prior H, on
-    coarsened matrices. It then takes one exact step, and matches greedily by the largest entries.
-    S is dense, so time and memory are at least those of `n1 * n2`.
+    coarsened matrices. It then takes one exact step, and matches greedily by the largest entries. S
+    is dense, so time and memory are at least those of `n1 * n2`.
 
-    Differs from the authors' code: a node is paired among all active ones, not within a cluster,
-    and the coarse problem is solved in closed form.
+    Paper: Zhang et al., WWW 2019.
+    Cost: At least n² time, and about 40 n² bytes.
+    Departures: A node is paired among all active ones, not within a cluster, and the coarse problem
+        is solved in closed form. Only nodes are matched, not clusters.
 
     Args:
         key: Breaks ties.

@@ -29,7 +29,7 @@ class Factors(NamedTuple):
     members: Array
 
 
-@method(undirected=True)
+@method(undirected=True, predicts=True)
 def mnmf(
     key: Array,
     graph: Graph,
@@ -41,14 +41,17 @@ def mnmf(
     orthogonality: Positive = 1.0,
     num_rounds: Order = 200,
 ) -> Embedding:
-    """Factorize proximity without negatives, in line with modular communities (Wang et al., 2017).
+    """Factorize proximity without negatives, in line with modular communities.
 
     Minimises `|S - M U^T|^2 + a |H - U C^T|^2 - b tr(H^T B H) + l |H^T H - I|^2`, where S is A plus
     5 times the cosines of its rows, and B is the modularity matrix. `vectors` is U, and
     `memberships` is H with rows that sum to 1: see `predicted`.
 
-    Differs from the paper: the three weights are relative to the size of S, so that they carry over
-    between graphs; its l = 1e9 would leave the other two with no effect on H. Rows have length 2.
+    Paper: Wang et al., AAAI 2017.
+    Cost: m d + n d² a round.
+    Departures: The three weights are relative to the size of S, so that they carry over between
+        graphs; the paper's l = 1e9 would leave the other two with no effect on H. Rows have length
+        2.
 
     Args:
         key: Decides the start.

@@ -55,10 +55,14 @@ def multislice(
     coupling: NotNegative = 1.0,
     ordered: bool = True,
 ) -> Communities:
-    """Find communities that persist across snapshots or kinds of tie (Mucha et al., 2010).
+    """Find communities that persist across snapshots or kinds of tie.
 
-    Raises `evaluate.multislice_modularity` by Louvain's moves and merges. Differs from Louvain:
-    many nodes move at once, each trying the community of one random neighbour (Traag, 2015).
+    Raises `evaluate.multislice_modularity` by Louvain's moves and merges.
+
+    Paper: Mucha et al., Science 2010.
+    Cost: m a sweep; memory grows with n times the square of the slices.
+    Departures: The search is Louvain's, but many nodes move at once, each trying the community of
+        one random neighbour (Traag, 2015).
 
     Args:
         key: Decides the moves.

@@ -19,7 +19,7 @@ _STEPS, _NUM_NEGATIVES, _DAMPING = 5, 64, 0.7
 _NEAREST = 0.1  # the least z, since log(1 - e^-z) has a pole at 0
 
 
-@method(undirected=True)
+@method(undirected=True, predicts=True)
 def nethiex(
     key: Array,
     graph: Graph,
@@ -32,16 +32,19 @@ def nethiex(
     reach: Positive = 2.0,
     num_rounds: Order = 20,
 ) -> Embedding:
-    """Learn vectors together with a tree of categories that explains them (Ma et al., 2018).
+    """Learn vectors together with a tree of categories that explains them.
 
     A vector has a block for each level, which is normal about its category's centre, and a free
     rest. Two nodes meet on a walk with chance `exp(-|x_i - x_j|^2 / reach^2)`, so compare vectors
     by distance. `memberships` holds the chance of each path from the root, such as `(0, 2, 1)`; a
     shorter path leaves the known tree there.
 
-    Differs from the author's program: a category has at most `branching` children, and one that
-    empties is opened again elsewhere. Pairs on walks enter by their expected counts, and the
-    vectors take a few Jacobi steps a round in place of a conjugate-gradient step.
+    Paper: Ma et al., KDD 2018.
+    Cost: m d a round.
+    Departures: Follows the author's example program, but a category has at most `branching`
+        children, and one that empties is opened again elsewhere. Pairs on walks enter by their
+        expected counts, and the vectors take a few Jacobi steps a round in place of a
+        conjugate-gradient step.
 
     Args:
         key: Decides the start, the negatives and where categories open.

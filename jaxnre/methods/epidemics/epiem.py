@@ -32,11 +32,15 @@ def epiem(
     horizon: Horizon | None = None,
     tolerance: Fraction = 0.03,
 ) -> Embedding:
-    """Factorize who infects whom (after Zhong, Qiu and Shi, 2020).
+    """Factorize who infects whom.
 
     `vectors` is the influence matrix's `U S^1/2`, infectiousness, and `context` its `V S^1/2`,
-    vulnerability. The paper's own matrix was not available, so both of these and the defaults are
-    our reconstruction. Settings not listed here are those of `epirep`.
+    vulnerability. Settings not listed here are those of `epirep`.
+
+    Paper: Zhong, Qiu and Shi, Information 2020.
+    Cost: d for each node of each cascade, all of which it holds.
+    Departures: Our reconstruction, since the paper's matrix was not available: both matrices and
+        the defaults.
 
     Args:
         key: Decides the cascades and starts the solver.

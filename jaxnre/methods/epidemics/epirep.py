@@ -35,12 +35,16 @@ def epirep(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Learn vectors from the order in which epidemics reach the nodes (after Shi et al., 2019).
+    """Learn vectors from the order in which epidemics reach the nodes.
 
     With "cbow", the mean of the nodes infected so far predicts the next. With "skip_gram", the
     source predicts each node that it reaches. The predicting table is infectiousness, and the
-    predicted one vulnerability. The paper's equations were not available, so both objectives, the
-    sum of the tables and all defaults are our reconstruction.
+    predicted one vulnerability.
+
+    Paper: Shi et al., Web Intelligence 2019.
+    Cost: d for each node of each cascade.
+    Departures: Our reconstruction, since the equations were not available: both objectives, the sum
+        of the tables and all defaults.
 
     Args:
         key: Decides the cascades and the starting vectors.

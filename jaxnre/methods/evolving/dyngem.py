@@ -38,10 +38,15 @@ def dyngem(
     batch_size: Size = 256,
     learning_rate: Positive = 0.001,
 ) -> Embedding:
-    """Train SDNE on from one snapshot to the next, growing with the graph (Goyal et al., 2018).
+    """Train SDNE on from one snapshot to the next, growing with the graph.
 
-    The layers grow when a change brings new ids. Its decoder scores links. Differs from the paper:
-    the code is a tanh and the outputs are sigmoids, Adam trains it, and there is no L1 penalty.
+    The layers grow when a change brings new ids. Its decoder scores links.
+
+    Paper: Goyal et al., 2018.
+    Cost: n² times `hidden_dim` an epoch.
+    Departures: The code is a tanh and the outputs are sigmoids, Adam trains it, and there is no L1
+        penalty. Growth is our reconstruction, with `size_ratio` 0.03 for 0.3, and an inserted layer
+        has at least twice the code's width.
 
     Args:
         key: Decides the starting weights and the batches.

@@ -47,12 +47,15 @@ def dyngraph2vec(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Predict each node's next row of neighbours from its last few (Goyal et al., 2020).
+    """Predict each node's next row of neighbours from its last few.
 
     The vectors are the codes of the last snapshots, and the decoder scores the next one's links.
-    `infer` applies it to later snapshots of the same nodes. Differs from the paper: there is one
-    hidden layer a side, the last is dense in all variants and ends in a sigmoid, and there is no
-    L1 penalty.
+    `infer` applies it to later snapshots of the same nodes.
+
+    Paper: Goyal et al., 2020.
+    Cost: n² times `hidden_dim` an epoch.
+    Departures: There is one hidden layer a side, the last is dense in all variants and ends in a
+        sigmoid, and there is no L1 penalty. It trains on the last 32 snapshots.
 
     Args:
         key: Decides the starting weights and the batches.

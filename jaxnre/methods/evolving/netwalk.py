@@ -39,7 +39,7 @@ def netwalk(
     dim: Size = 20,
     walk_length: Length = 3,
     num_slots: Size = 10,
-    reconstruction: NotNegative = 3400.0,
+    reconstruction_weight: NotNegative = 3400.0,
     sparsity: NotNegative = 2.0,
     weight_decay: NotNegative = 0.0017,
     num_centres: Size = 3,
@@ -47,11 +47,15 @@ def netwalk(
     num_epochs: Size = 30,
     learning_rate: Positive = 0.25,
 ) -> Embedding:
-    """Encode the nodes of short walks alike, and cluster the edges as they come (Yu et al., 2018).
+    """Encode the nodes of short walks alike, and cluster the edges as they come.
 
-    `edge_anomalies` scores edges by their distance from the clusters. Differs from the authors'
-    code: a step draws walks from the changed nodes and samples the outputs, new edges join the
-    nearest cluster, and the rate and two weights are larger.
+    `edge_anomalies` scores edges by their distance from the clusters.
+
+    Paper: Yu et al., KDD 2018.
+    Cost: d for each sampled output, at the nodes that changed.
+    Departures: A step draws walks from the changed nodes and samples the outputs. Reservoirs keep
+        their law under weights and deletions. New edges join the nearest cluster. The settings are
+        ours: the rate and two weights are larger.
 
     Args:
         key: Decides the walks and the starting weights.
@@ -59,7 +63,7 @@ def netwalk(
         dim: The width of the codes, which lie between 0 and 1.
         walk_length: Nodes per walk.
         num_slots: The neighbours that each node keeps in its reservoir.
-        reconstruction: The paper's gamma, the weight of the mean error on one-hot rows. Traced.
+        reconstruction_weight: The paper's gamma, that of the mean error on one-hot rows. Traced.
         sparsity: The paper's beta, which holds each unit's mean near a half. Traced.
         weight_decay: The weight of half the mean squared weight. Traced.
         num_centres: The clusters of the edges' codes.
@@ -70,7 +74,7 @@ def netwalk(
     """
     n, old = change.graph.num_nodes, state and state.parameters
     require_room(lambda d: n * (14 * d + 4 * num_slots), "`dim`", dim, f"Training {n:,} codes")
-    penalties = reconstruction, sparsity, weight_decay
+    penalties = reconstruction_weight, sparsity, weight_decay
     task, weights, edges = _task(key, change, old, penalties, dim, num_slots, walk_length)
     epochs = num_epochs * (1 if old else _FIRST_EPOCHS)
     fit = training.fit_model(

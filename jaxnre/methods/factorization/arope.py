@@ -23,13 +23,15 @@ def arope(
     weights: Coefficients = (1.0, 0.1, 0.01),
     tolerance: Fraction = 1e-4,
 ) -> Embedding:
-    """The SVD of `w_1 A + ... + w_q A^q`, from the eigenpairs of A alone (Zhang et al., 2018).
+    """The SVD of `w_1 A + ... + w_q A^q`, from the eigenpairs of A alone.
 
     The eigenpairs do not depend on the weights, so a `vmap` over them solves once. Order k on its
     own is the weight vector with a single 1 in place k.
 
-    Differs from the paper, which takes eigenpairs by magnitude until `dim` are positive: this takes
-    `dim` from each end of the spectrum, which is a static shape, and checks that they suffice.
+    Paper: Zhang et al., KDD 2018.
+    Cost: m d + n d².
+    Departures: The paper takes eigenpairs by magnitude until `dim` are positive. This takes `dim`
+        from each end of the spectrum, which is a static shape, and checks that they suffice.
 
     Args:
         key: Starts the solver.

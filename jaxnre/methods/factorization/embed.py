@@ -61,11 +61,13 @@ def embed(
 ) -> Embedding:
     """The recommended default: three scales, in time and memory linear in the graph.
 
-    This is jaxnre's own recipe. It cuts the graph into cells of like nodes, and factorizes how much
-    more often than by chance a walk from each node is in each cell. Scale 1 is for a single step,
-    scale 2 for the whole window, and scale 3 is that smoothed over the edges. They get 16, 16 and
-    96 of 128 columns; below 38 columns or nodes there is only the last. Rows have length 2.25;
-    isolated nodes get zeros.
+    It cuts the graph into cells of like nodes, and factorizes how much more often than by chance a
+    walk from each node is in each cell. Scale 1 is for a single step, scale 2 for the whole window,
+    and scale 3 is that smoothed over the edges. They get 16, 16 and 96 of 128 columns; below 38
+    columns or nodes there is only the last. Rows have length 2.25; isolated nodes get zeros.
+
+    Paper: None: this is jaxnre's own recipe.
+    Cost: m + n, times the cells, which are 256 to 1,024.
 
     Args:
         key: Decides the cells and starts the solver.

@@ -29,27 +29,29 @@ def graph_factorization(
     graph: Graph,
     *,
     dim: Size = 128,
-    regularization: NotNegative | None = None,
+    weight_decay: NotNegative | None = None,
     num_epochs: Size = 120,
     learning_rate: Positive = 0.002,
     optimizer: Optimizer = optax.adam,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Fit each edge's weight by the inner product of its ends (Ahmed et al., 2013).
+    """Fit each edge's weight by the inner product of its ends.
 
     Minimises `1/2 sum_edges (A_ij - z_i . z_j)^2 + lambda / 2 sum |z_i|^2`. Non-edges do not enter,
     so on an unweighted graph the optimum gives all nodes one direction: the vectors are useful
     because training stops early.
 
-    Differs from the paper: each step takes all edges, with Adam. `vectors` is Z scaled to rows
-    about 2 long, and `context` is Z scaled the other way, so `vectors @ context.T` is the fit.
+    Paper: Ahmed et al., WWW 2013.
+    Cost: m d an epoch.
+    Departures: Each step takes all edges, with Adam. `vectors` is Z scaled to rows about 2 long,
+        and `context` is Z scaled the other way, so `vectors @ context.T` is the fit.
 
     Args:
         key: Decides the start.
         graph: Undirected, or taken as A + A^T. Isolated nodes get zeros.
         dim: The width of the vectors.
-        regularization: lambda. By default the mean weight. Traced.
+        weight_decay: lambda. By default the mean weight. Traced.
         num_epochs: Steps.
         learning_rate: Constant. Traced.
         optimizer: A function from the learning rate to an optax optimizer.
@@ -57,7 +59,7 @@ def graph_factorization(
         checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
     require_room(lambda d: d * (9 * graph.num_nodes + graph.capacity / 8), "`dim`", dim, "Training")
-    data, start, unit = _started(key, graph, regularization, dim)
+    data, start, unit = _started(key, graph, weight_decay, dim)
     fit = training.fit_model(
         key,
         _loss,
@@ -80,11 +82,11 @@ def _finished(fit: training.Fit, unit: Array) -> Embedding:
 
 
 @functools.partial(jax.jit, static_argnames="dim")
-def _started(key: Array, graph: Graph, regularization: Any, dim: int) -> tuple[Any, Array, Array]:
+def _started(key: Array, graph: Graph, weight_decay: Any, dim: int) -> tuple[Any, Array, Array]:
     """The problem in units of the mean weight, so that one rate suits all graphs."""
     graph = as_undirected(graph)
     unit = mean_weight(graph)
-    penalty = 1.0 if regularization is None else regularization * safe_power(unit, -1)
+    penalty = 1.0 if weight_decay is None else weight_decay * safe_power(unit, -1)
     start = _SPREAD * Stream.of(key).noise((graph.num_nodes, dim))
     return (
         (Sparse.of(at_mean_weight_one(graph)), penalty),
@@ -95,10 +97,10 @@ def _started(key: Array, graph: Graph, regularization: Any, dim: int) -> tuple[A
 
 def _loss(data: tuple[Sparse, Any], vectors: Array, key: Array, rows: Array) -> Array:
     """Per node. The edges' gradient is one sparse product, so it is put in by hand."""
-    (matrix, regularization), fixed = data, lax.stop_gradient(vectors)
+    (matrix, weight_decay), fixed = data, lax.stop_gradient(vectors)
     sources, targets, weights = matrix.tiles
     dots = pair_dots(fixed, fixed, sources.repeat(targets.shape[1]), targets.ravel())
     errors = jnp.where(weights > 0, dots.reshape(weights.shape) - weights, 0)
     slopes = Sparse(matrix.tiles._replace(weights=errors), None, matrix.shape) @ fixed
     edges = jnp.sum(errors**2) / 4 + jnp.sum((vectors - fixed) * slopes)
-    return (edges + regularization / 2 * jnp.sum(vectors**2)) / len(vectors)
+    return (edges + weight_decay / 2 * jnp.sum(vectors**2)) / len(vectors)

@@ -35,13 +35,18 @@ def grarep(
     route: Route | None = None,
     num_cells: Size | None = None,
 ) -> Embedding:
-    """Factorize each step of a random walk on its own, and join them (Cao, Lu and Xu, 2015).
+    """Factorize each step of a random walk on its own, and join them.
 
     Scale k is `U S^1/2` of `max(0, log(n * P^k_ij / sum_t P^k_tj))`, with rows of length 1. Loops
     are dropped, as in the authors' code. A node that a scale says nothing about gets zeros there.
 
     The exact route needs two dense n x n matrices. From the second scale on, the sketch adds the
     columns of `P^k` within each of the `proximity.cells`, and weighs them by the cells' sizes.
+
+    Paper: Cao, Lu and Xu, CIKM 2015.
+    Cost: n m + n² d a scale and 8 n² bytes up to 20,000 nodes; then linear.
+    Departures: `dim` is shared among the scales. The SVD comes from subspace iteration. Large
+        graphs are sketched.
 
     Args:
         key: Starts the solver.

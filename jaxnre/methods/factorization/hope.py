@@ -5,8 +5,7 @@ from typing import Any, Literal
 import jax.numpy as jnp
 from jax import Array
 
-from jaxnre import linalg
-from jaxnre import proximity as proximities
+from jaxnre import linalg, proximity as proximities
 from jaxnre.base.errors import InputError, Status
 from jaxnre.base.settings import Fraction, Positive, Size
 from jaxnre.graph import Embedding, Graph
@@ -26,10 +25,14 @@ def hope(
     restart: Fraction = 0.15,
     tolerance: Fraction = 1e-3,
 ) -> Embedding:
-    """Source and target vectors from the SVD of a proximity that is never formed (Ou et al., 2016).
+    """Source and target vectors from the SVD of a proximity that is never formed.
 
     The first half of a row is the node as a source, `scale(1)`, and the second half the node as a
     target, `scale(2)`. Their product is the proximity. If `dim` is odd, the last column is zero.
+
+    Paper: Ou et al., KDD 2016.
+    Cost: m d a term of the series, and n d².
+    Departures: `dim` covers both halves. Adamic-Adar divides by log degree, as Adamic and Adar do.
 
     Args:
         key: Starts the solver.

@@ -28,11 +28,16 @@ def isomap(
     weights: Literal["strengths", "lengths"] = "strengths",
     num_landmarks: Size | None = None,
 ) -> Embedding:
-    """Coordinates whose distances are those of shortest paths (Tenenbaum et al., 2000).
+    """Coordinates whose distances are those of shortest paths.
 
     Classical scaling of the distances among random landmarks places those, and each other node is
     placed by its distances to them (de Silva and Tenenbaum, 2004). With every node a landmark, that
     is exact. Nodes that cannot reach each other are taken to be as far apart as any two that can.
+
+    Paper: Tenenbaum et al., Science 2000.
+    Cost: m times the landmarks, times up to the steps of the longest path.
+    Departures: The graph's own edges, of length 1 / weight. Above 512 nodes, landmarks. Unreachable
+        pairs get the largest finite distance.
 
     Args:
         key: Picks the landmarks.

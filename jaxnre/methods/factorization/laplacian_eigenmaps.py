@@ -14,11 +14,15 @@ from jaxnre.proximity.laplacians import Constants
 def laplacian_eigenmaps(
     key: Array, graph: Graph, *, dim: Size = 128, tolerance: Fraction = 1e-4
 ) -> Embedding:
-    """The smoothest coordinates on a graph (Belkin and Niyogi, 2003).
+    """The smoothest coordinates on a graph.
 
     Solves `L y = lambda D y` with `Y^T D Y = I`, for the `dim` smallest lambdas after dropping the
     constant vector of every component. Isolated nodes get zeros. The entries are small, about
     `vol ** -0.5`, so rescale them before a penalised classifier.
+
+    Paper: Belkin and Niyogi, 2003.
+    Cost: m d + n d².
+    Departures: The constant vector of every component is dropped.
 
     Args:
         key: Starts the solver.

@@ -49,7 +49,7 @@ def netmf(
     route: Route | None = None,
     num_cells: Size | None = None,
 ) -> Embedding:
-    """Factorize the matrix that DeepWalk fits (Qiu et al., 2018).
+    """Factorize the matrix that DeepWalk fits.
 
     The vectors are `U S^1/2` of `log max(1, vol / (b T) * (P + ... + P^T) D^-1)`, with T the window
     and b the number of negatives. For a window above 1, the exact route needs one dense n x n
@@ -57,8 +57,13 @@ def netmf(
     `proximity.cells` shared one context vector.
 
     The paper approximates the sum of powers by the top `rank` eigenpairs of `D^-1/2 A D^-1/2`. So
-    does this, except where the exact sum is as cheap or the approximation fails: for a
-    window of 1, for a mean degree up to 32, and if eigenvalues above 0.9 would be left out.
+    does this, except where the exact sum is as cheap or the approximation fails: for a window of 1,
+    for a mean degree up to 32, and if eigenvalues above 0.9 would be left out.
+
+    Paper: Qiu et al., WSDM 2018.
+    Cost: n² d and 4 n² bytes up to 20,000 nodes; then linear.
+    Departures: The exact sum of powers replaces the eigenpairs on sparse graphs. Eigenpairs and SVD
+        come from subspace iteration. Large graphs are sketched.
 
     Args:
         key: Starts the solvers.

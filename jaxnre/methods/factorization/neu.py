@@ -30,12 +30,14 @@ def neu(
     max_order: Size | None = None,
     normalize: bool = True,
 ) -> Embedding:
-    """Mix higher-order proximity into any embedding (Yang et al., 2017).
+    """Mix higher-order proximity into any embedding.
 
     Repeats `R <- R + one_step * P R + two_step * P P R`.
 
-    Differs from the paper by one constant factor: the columns have the root mean square length of
-    the input's, not length 1, so that a classifier's penalty weighs the same before and after.
+    Paper: Yang et al., IJCAI 2017.
+    Cost: m d a repeat.
+    Departures: The columns have the root mean square length of the input's, not length 1, so that a
+        classifier's penalty weighs the same before and after.
 
     Args:
         graph: Any graph. A node takes in the vectors of the nodes that it points to.

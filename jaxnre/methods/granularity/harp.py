@@ -69,10 +69,15 @@ def harp(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Train on ever finer versions of the graph, each from the one before (Chen et al., 2018).
+    """Train on ever finer versions of the graph, each from the one before.
 
     Every level gets the same settings, so the samples are those of `base` alone times
     `sum(hierarchy.sizes) / graph.num_nodes`. Each level's size is compiled for once.
+
+    Paper: Chen et al., AAAI 2018.
+    Cost: About twice its base's.
+    Departures: The choice of hubs and of the matching is ours. Components are trained together.
+        Both tables are carried down, and on sparse graphs the finer levels take a lower rate.
 
     Args:
         key: Decides the training.

@@ -91,7 +91,7 @@ def learn_arope(
         graph: Undirected, or taken as A + A^T.
         dim: The width of the vectors.
         order: The number of weights.
-        links: A split whose `train` is `graph`. The loss is `evaluate.link_loss`.
+        links: A split whose `train` is `graph`. The loss is `evaluate.auc_loss`.
         labels: As in `Dataset.labels`, or by id. The loss is `evaluate.label_loss`.
         train: The rows whose labels may be used, or a mask of them. By default all.
         num_steps: Of Adam, from each of `order` starts.
@@ -134,7 +134,7 @@ def _arope_weights(
             roots = safe_power(jnp.abs(values), 0.5)
             return evaluate.label_loss(rows.at[:, chosen].get(mode="clip") * roots, task.member)
         by_vector = jnp.zeros_like(spectrum.values).at[chosen].add(values, mode="drop")
-        return evaluate.link_loss(*dot(products, by_vector))
+        return evaluate.auc_loss(*dot(products, by_vector))
 
     starts = np.log(len(spectrum.vectors)) + 3 * np.eye(order) - 2
     point, losses = training.minimize(loss, starts, num_steps=num_steps, learning_rate=0.7)
@@ -190,7 +190,7 @@ def _neu_coefficients(
         scales = safe_power(squares * safe_power(mean_square, -1), -0.5)
         enhanced = dot(weights, rows).reshape(*task.rows.shape, dim) * scales
         if task.member is None:
-            return evaluate.link_loss(*jnp.sum(enhanced[:, :, 0] * enhanced[:, :, 1], axis=-1))
+            return evaluate.auc_loss(*jnp.sum(enhanced[:, :, 0] * enhanced[:, :, 1], axis=-1))
         return evaluate.label_loss(enhanced, task.member)
 
     start = np.array([[0.5, 0.25]])

@@ -19,10 +19,13 @@ def degree_correction(
 ) -> Embedding:
     """Lift the nodes of low degree, whose vectors rest on the least evidence.
 
-    This is jaxnre's own recipe. A node with k edges keeps `k / (k + strength)` of its direction.
-    The rest is what a linear map predicts from its neighbours' means over one step and two. That
-    map is fitted on all nodes, weighted by the root of k. Every row then gets the same length, the
-    root mean square of the input's. Isolated nodes stay as they are.
+    A node with k edges keeps `k / (k + strength)` of its direction. The rest is what a linear map
+    predicts from its neighbours' means over one step and two. That map is fitted on all nodes,
+    weighted by the root of k. Every row then gets the same length, the root mean square of the
+    input's. Isolated nodes stay as they are.
+
+    Paper: None: this is jaxnre's own recipe.
+    Cost: m d + n d².
 
     Args:
         graph: Undirected, or taken as A + A^T.

@@ -18,7 +18,7 @@ from jaxnre.methods.decorator import method
 from jaxnre.training import Folder, Optimizer, Progress
 
 
-@method(staged=True, needs=("labels",))
+@method(staged=True, needs=("labels",), predicts=True)
 def ddrw(
     key: Array,
     graph: Graph,
@@ -37,12 +37,16 @@ def ddrw(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Train DeepWalk's vectors together with a one-vs-rest SVM on them (after Li et al., 2016).
+    """Train DeepWalk's vectors together with a one-vs-rest SVM on them.
 
     After each round of walks, the SVM is fitted and the labelled vectors take a step down its
-    squared hinge loss. `memberships` holds the sigmoids of the last SVM's scores. The paper's
-    equations were not available, so this schedule is our reconstruction. The settings not listed
-    here are those of `deepwalk`.
+    squared hinge loss. `memberships` holds the sigmoids of the last SVM's scores. The settings not
+    listed here are those of `deepwalk`.
+
+    Paper: Li, Zhu and Zhang, ACL 2016.
+    Cost: As `deepwalk`.
+    Departures: Our reconstruction, since the equations were not available: one step on the labels
+        after each round of walks, with negative sampling.
 
     Args:
         labels: As in `Dataset.labels`, or by id. A node may have several.

@@ -25,7 +25,7 @@ def _one_class_each(arguments: dict[str, Any]) -> dict[str, Any]:
     return {}
 
 
-@method(undirected=True, needs=("labels",), prepare=_one_class_each)
+@method(undirected=True, needs=("labels",), prepare=_one_class_each, predicts=True)
 def mmdw(
     key: Array,
     graph: Graph,
@@ -35,17 +35,19 @@ def mmdw(
     dim: Size = 200,
     guidance: NotNegative = 0.3,
     svm_c: Positive = 1.0,
-    regularization: Positive = 0.3,
+    weight_decay: Positive = 0.3,
     num_rounds: Count = 10,
 ) -> Embedding:
-    """Factorize two-step proximity, and push labelled nodes off the margin (Tu et al., 2016).
+    """Factorize two-step proximity, and push labelled nodes off the margin.
 
-    Each round fits a Crammer-Singer SVM, moves its support vectors towards their own side, and
-    then minimises `|M - X Y^T|^2 + lambda / 2 (|X|^2 + |Y|^2)` for Y and for X, where
+    Each round fits a Crammer-Singer SVM, moves its support vectors towards their own side, and then
+    minimises `|M - X Y^T|^2 + lambda / 2 (|X|^2 + |Y|^2)` for Y and for X, where
     `M = (P + P^2) / 2`. `memberships` holds the sigmoids of the SVM's scores.
 
-    Differs from the authors' code: the factors start from an SVD and their steps are exact, a move
-    is measured against the typical row, and rows have length 1 for the SVM and 2 in the result.
+    Paper: Tu et al., IJCAI 2016.
+    Cost: m d + n d² a round.
+    Departures: The factors start from an SVD and their steps are exact, a move is measured against
+        the typical row, and rows have length 1 for the SVM and 2 in the result.
 
     Args:
         key: Starts the solver.
@@ -55,16 +57,16 @@ def mmdw(
         dim: The width of the vectors.
         guidance: The length of a move. With 0, the labels do not change the vectors. Traced.
         svm_c: The SVM's inverse penalty. Traced.
-        regularization: lambda. Traced.
+        weight_decay: lambda. Traced.
         num_rounds: The number of moves. Traced.
     """
     matrix = proximity.mean_power(proximity.undirected_step(graph), 2)
     found, truth = linalg.subspace_svd(key, matrix, dim), take(labels, train)
-    start = found.left * safe_power(found.values - regularization / 2, 0.5)
+    start = found.left * safe_power(found.values - weight_decay / 2, 0.5)
     start *= (graph.total_degrees > 0)[:, None]
 
     def best_partner(matrix: linalg.Operator, factor: Array) -> Array:
-        return ridge(dot(factor.T, factor), matrix @ factor, regularization / 2)
+        return ridge(dot(factor.T, factor), matrix @ factor, weight_decay / 2)
 
     def guide(_: Array, vectors: Array) -> Array:
         duals, weights = crammer_singer(normalize(take(vectors, train)), truth, svm_c)

@@ -14,7 +14,7 @@ from jaxnre.methods.networks.inference import apply_network
 from jaxnre.training import Folder, Optimizer, Progress
 
 
-@method(staged=True, needs=("features", "labels"))
+@method(staged=True, needs=("features", "labels"), predicts=True)
 def gat(
     key: Array,
     graph: Graph,
@@ -33,10 +33,14 @@ def gat(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Learn classes by attending to the features of neighbours (Velickovic et al., 2018).
+    """Learn classes by attending to the features of neighbours.
 
-    The result, and the settings not listed here, are as in `gcn`. Differs from the paper: edge
-    weights multiply the terms of the softmax, and the validation loss alone decides when to stop.
+    The result, and the settings not listed here, are as in `gcn`.
+
+    Paper: Velickovic et al., ICLR 2018.
+    Cost: As `gcn`.
+    Departures: Edge weights multiply the terms of the softmax, and the validation loss alone
+        decides when to stop.
 
     Args:
         dim: The width of the hidden layer, which the heads share.

@@ -14,7 +14,7 @@ from jaxnre.methods.networks.inference import apply_network
 from jaxnre.training import Folder, Optimizer, Progress
 
 
-@method(staged=True, needs=("features", "labels"))
+@method(staged=True, needs=("features", "labels"), predicts=True)
 def gcn(
     key: Array,
     graph: Graph,
@@ -32,13 +32,15 @@ def gcn(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Learn classes by two graph convolutions of the features (Kipf and Welling, 2017).
+    """Learn classes by two graph convolutions of the features.
 
     `vectors` is the hidden layer, and `memberships` the chance of each class: see `predicted`.
     `infer` applies the fitted network to another graph.
 
-    Differs from the paper: training stops once the validation loss has not fallen for `patience`
-    epochs, and the best weights are kept, not the last.
+    Paper: Kipf and Welling, ICLR 2017.
+    Cost: d for each edge and each stored feature, an epoch.
+    Departures: Training stops once the validation loss has not fallen for `patience` epochs, and
+        the best weights are kept, not the last.
 
     Args:
         key: Decides the starting weights and the dropout.

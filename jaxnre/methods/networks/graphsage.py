@@ -28,7 +28,7 @@ _NUM_SHARED = 512  # negatives, which share the weight of 20: so few would make 
 _WITH_LABELS, _WITHOUT = (100, 0.01), (20, 0.001)  # the epochs and the rate
 
 
-@method(staged=True, needs=("features",))
+@method(staged=True, needs=("features",), predicts=True)
 def graphsage(
     key: Array,
     graph: Graph,
@@ -50,14 +50,17 @@ def graphsage(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Learn from features and sampled neighbours, for new nodes too (Hamilton et al., 2017).
+    """Learn from features and sampled neighbours, for new nodes too.
 
     With labels it learns classes. Without, it learns to tell a node met on a short walk from 20
     random ones. `infer` applies it to another graph. The result, and the settings not listed here,
     are as in `gcn`.
 
-    Differs from the authors' code: neighbours are drawn afresh at every step, by weight; the result
-    uses all neighbours; there is dropout and weight decay; and there is no LSTM aggregator.
+    Paper: Hamilton et al., NeurIPS 2017.
+    Cost: d for each sampled neighbour; sparse features are all mapped at each step.
+    Departures: Neighbours are drawn afresh at every step, by weight, and the result uses all. There
+        is dropout and weight decay. The weight of 20 negatives is spread over up to 512. There is
+        no LSTM aggregator.
 
     Args:
         dim: The width of both layers. Rows have length 1.

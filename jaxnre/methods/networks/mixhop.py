@@ -14,7 +14,7 @@ from jaxnre.methods.networks.inference import apply_network
 from jaxnre.training import Folder, Optimizer, Progress
 
 
-@method(staged=True, needs=("features", "labels"))
+@method(staged=True, needs=("features", "labels"), predicts=True)
 def mixhop(
     key: Array,
     graph: Graph,
@@ -23,7 +23,7 @@ def mixhop(
     train: Any = None,
     validation: Any = None,
     dim: Size = 60,
-    max_power: Size = 2,
+    order: Size = 2,
     input_dropout: DropRate = 0.5,
     dropout: DropRate = 0.9,
     weight_decay: NotNegative = 3e-3,
@@ -34,22 +34,25 @@ def mixhop(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Learn classes from features at several distances side by side (Abu-El-Haija et al., 2019).
+    """Learn classes from features at several distances side by side.
 
-    The result, and the settings not listed here, are as in `gcn`. Differs from the authors' code:
-    the powers get equal widths, Adam replaces SGD, and there is neither batch normalisation nor a
-    lasso on the columns.
+    The result, and the settings not listed here, are as in `gcn`.
+
+    Paper: Abu-El-Haija et al., ICML 2019.
+    Cost: As `gcn`, a power.
+    Departures: The powers get equal widths, Adam replaces SGD, and there is neither batch
+        normalisation nor a lasso on the columns. One setting serves all graphs.
 
     Args:
         dim: The width of the hidden layer, which the powers share.
-        max_power: Each layer joins the powers of the normalised adjacency from 0 to this.
+        order: Each layer joins the powers of the normalised adjacency from 0 to this.
         input_dropout: The share of the features that a step leaves out. Traced.
         dropout: The same for the hidden layer. Traced.
         weight_decay: The weight of half the squared norm of all parameters. Traced.
     """
     return fit_network(
         key,
-        nn.MixHop(dim, labels.shape[1], max_power),
+        nn.MixHop(dim, labels.shape[1], order),
         graph,
         (labels, train, validation),
         (input_dropout, dropout),

@@ -30,11 +30,13 @@ def dane(
     updater: Updater = "subspace",
     tolerance: Fraction = 0.03,
 ) -> Embedding:
-    """Follow what the eigenmaps of the edges and of the features agree on (Li et al., 2017).
+    """Follow what the eigenmaps of the edges and of the features agree on.
 
-    Differs from the paper: the constant vector of every component is dropped; if any feature is
-    negative, the likeness of two nodes is 1 plus their cosine; and rows are scaled by one factor,
-    to a length of about 1.
+    Paper: Li et al., CIKM 2017.
+    Cost: n d² an update, and m d if it iterates.
+    Departures: The default `updater`. The constant vector of every component is dropped. If any
+        feature is negative, the likeness of two nodes is 1 plus their cosine. Rows are scaled by
+        one factor, to a length of about 1.
 
     Args:
         key: Starts the solver.

@@ -20,10 +20,15 @@ def dhpe(
     updater: Updater = "subspace",
     tolerance: Fraction = 0.05,
 ) -> Embedding:
-    """Follow the best low-rank fit of Katz's index as a graph changes (Zhu et al., 2018).
+    """Follow the best low-rank fit of Katz's index as a graph changes.
 
     `vectors @ context.T` is that fit. Katz's index has the adjacency matrix's eigenvectors, so it
     is those that are followed. A node without an edge has zeros.
+
+    Paper: Zhu et al., TKDE 2018.
+    Cost: As `dane`.
+    Departures: Our reconstruction, on the adjacency matrix's eigenpairs. The default `updater`.
+        Beta follows each snapshot's radius.
 
     Args:
         key: Starts the solver.

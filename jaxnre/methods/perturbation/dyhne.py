@@ -36,11 +36,16 @@ def dyhne(
     updater: Updater = "subspace",
     tolerance: Fraction = 0.02,
 ) -> Embedding:
-    """Follow an eigenmap of first- and second-order proximity along meta paths (Wang et al., 2020).
+    """Follow an eigenmap of first- and second-order proximity along meta paths.
 
     With W the weighted sum of the paths' counts and `R = I - D^-1 W`, it solves
     `(D - W + second_order R^T R) u = lambda D u`, without each component's constant vector. Rows
     have length 1, or 0 for a node at which no path starts. W is never formed.
+
+    Paper: Wang et al., TKDE 2020.
+    Cost: As `dane`.
+    Departures: The default `updater`. The constant vector of every component is dropped. Updates
+        are chained, which those of the authors' code are not.
 
     Args:
         key: Starts the solver.

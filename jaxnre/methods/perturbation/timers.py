@@ -54,12 +54,16 @@ def timers(
     updater: Literal["subspace", "first_order", "none"] = "subspace",
     decay: Fraction | None = None,
 ) -> Embedding:
-    """Update a truncated SVD, and restart it only when its error may be large (Zhang et al., 2018).
+    """Update a truncated SVD, and restart it only when its error may be large.
 
     After every step, the squared error of the adjacency matrix's fit is within a factor
     `1 + threshold` of the least at this rank. `parameters` has that `loss`, a lower `bound` on the
-    least, and `restart/number`. The paper's bound is as costly as a restart, so it
-    is computed only where the triangle inequality, which is cheap, would call for one.
+    least, and `restart/number`. The paper's bound is as costly as a restart, so it is computed only
+    where the triangle inequality, which is cheap, would call for one.
+
+    Paper: Zhang et al., AAAI 2018.
+    Cost: As `dane`.
+    Departures: Cheaper bounds are tried first, which can only spare restarts.
 
     Args:
         key: Starts the solver.

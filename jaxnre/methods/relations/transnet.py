@@ -42,14 +42,17 @@ def transnet(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Learn the labels of an edge as a translation from its head to its tail (Tu et al., 2017).
+    """Learn the labels of an edge as a translation from its head to its tail.
 
     An autoencoder turns a set of labels into a vector, which should lead from the source's head
     vector to the target's tail vector. Those are the two `scales`. `edge_label_scores` decodes the
-    difference for any pair. Edges without labels only keep their ends from being negatives.
+    difference for any pair. Edges without labels only keep their ends from being negatives. The
+    settings not listed here are those of `deepwalk`.
 
-    Differs from the paper: edges are drawn by weight, and the rate falls linearly. The settings not
-    listed here are those of `deepwalk`.
+    Paper: Tu et al., IJCAI 2017.
+    Cost: m d times the labels, an epoch.
+    Departures: Edges are drawn by weight, the rate falls linearly, and negatives are filtered by
+        the training edges alone.
 
     Args:
         graph: From `from_labelled_edges` or `read_labelled_edges`.

@@ -40,10 +40,14 @@ def cl_walk(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Walk along edges and between nodes of like role (after Shi et al., 2021).
+    """Walk along edges and between nodes of like role.
 
-    The paper's equations were not available, so the role layer, the step's law, the label guidance
-    and all defaults are our reconstruction. Settings not listed here are those of `deepwalk`.
+    Settings not listed here are those of `deepwalk`.
+
+    Paper: Shi et al., IEEE TNSE 2021.
+    Cost: The graphlets, then as `deepwalk`.
+    Departures: Our reconstruction, since the equations were not available: the role layer, the
+        step's law, the label guidance and all defaults.
 
     Args:
         key: Decides the walks and the starting vectors.

@@ -37,7 +37,7 @@ def spae(
     num_rounds: Count = 10,
     tolerance: Fraction = 1e-3,
 ) -> Embedding:
-    """One subspace close to both a graph's communities and its roles (after Shi et al., 2019).
+    """One subspace close to both a graph's communities and its roles.
 
     With N(W) the normalised adjacency, N(S) the normalised role similarity, b the balance, and U, G
     and H orthonormal, it maximises by turns
@@ -45,9 +45,13 @@ def spae(
         (1 - b) * (tr(U^T N(W) U) + |U^T H|^2) + b * (tr(G^T N(S) G) + |G^T H|^2).
 
     `context` is H. `vectors` spans the same subspace, with each direction scaled by how smooth it
-    is on the graph and how much the roles vary along it, so that a wide `dim` does no harm. The
-    paper's equations were not available: S, the solver, that scaling and the defaults are ours, as
-    are the regularization of N(W) and a limit on G's width: half of `dim`, or 32 if that is more.
+    is on the graph and how much the roles vary along it, so that a wide `dim` does no harm.
+
+    Paper: Shi et al., IEEE Access 2019.
+    Cost: The graphlets, then m d + n d² a round.
+    Departures: Our reconstruction, since the equations were not available: S, the solver, the
+        scaling, the defaults, the regularization of N(W), and a limit on G's width of half of
+        `dim`, or 32 if that is more.
 
     Args:
         key: Starts the solver.

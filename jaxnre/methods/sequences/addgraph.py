@@ -36,7 +36,7 @@ def addgraph(
     snapshots: Snapshots,
     *,
     dim: Size = 32,
-    window: Size = 2,
+    lookback: Size = 2,
     margin: NotNegative = 0.03,
     selective: bool = False,
     num_epochs: Size = 40,
@@ -44,18 +44,23 @@ def addgraph(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Carry each node's state through a GCN and a GRU, to tell odd edges (Zheng et al., 2019).
+    """Carry each node's state through a GCN and a GRU, to tell odd edges.
 
     `edge_anomalies` scores the edges of the last snapshot, which the states have seen: this is
-    detection, not forecasting. `infer` applies it to any snapshots. Differs from the paper: false
-    edges are in the graph in training too, there is no dropout or L2 penalty, all nodes start
-    alike, an absent node's state rests, and gradients span one snapshot.
+    detection, not forecasting. `infer` applies it to any snapshots.
+
+    Paper: Zheng et al., IJCAI 2019.
+    Cost: m d + n d² a snapshot, an epoch.
+    Departures: Our reconstruction. False edges are in the graph in training too, there is no
+        dropout or L2 penalty, all nodes start alike, an absent node's state rests, and gradients
+        span one snapshot. A score is the mean of both ways, without the edge's weight as a factor.
+        The margin is 0.03 for 0.6, and no pair is dropped unless `selective`.
 
     Args:
         key: Decides the starting weights and the false edges.
         snapshots: Usually disjoint ones. Undirected, or taken as A + A^T.
         dim: The width of the states.
-        window: How many of a node's last states its attention pools.
+        lookback: How many of a node's last states its attention pools.
         margin: By which a false edge should outscore a real one. Traced.
         selective: Whether a pair in which the real edge scores higher is dropped, as in the paper.
         num_epochs: Passes over the snapshots.
@@ -63,9 +68,9 @@ def addgraph(
         progress: Called with the epochs done and the epochs in all, in place of the bar.
         checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
-    size = snapshots.num_nodes * (24 + 4 * window)
+    size = snapshots.num_nodes * (24 + 4 * lookback)
     require_room(lambda d: size * d, "`dim`", dim, f"The states of {snapshots.num_nodes:,} nodes")
-    task, start = _started(key, snapshots, margin, Recurrence(dim, window), selective)
+    task, start = _started(key, snapshots, margin, Recurrence(dim, lookback), selective)
     fit = training.fit_sequence(
         key,
         task,
@@ -81,7 +86,7 @@ def addgraph(
 
 
 def _apply(snapshots: Snapshots, fitted: Embedding) -> Embedding:
-    model = Recurrence(fitted.dim, fitted.settings["window"])
+    model = Recurrence(fitted.dim, fitted.settings["lookback"])
     vectors, links = _outputs(snapshots.arcs, len(snapshots), nested(fitted)["layers"], model)
     parameters = fitted.parameters | flattened({"links": links})
     return dataclasses.replace(fitted, vectors=vectors, ids=snapshots.ids, parameters=parameters)
@@ -94,11 +99,11 @@ class Recurrence(Layer):
     """From the last states, newest first, to the next, and the two sides of an edge's score."""
 
     dim: int
-    window: int
+    lookback: int
 
     def start(self, num_nodes: int) -> Array:
         """The states before the first snapshot."""
-        return jnp.full((self.window, num_nodes, self.dim), self.dim**-0.5, jnp.float32)
+        return jnp.full((self.lookback, num_nodes, self.dim), self.dim**-0.5, jnp.float32)
 
     @linen.compact
     def __call__(self, graph: Graph, states: Array) -> tuple[Array, Array, Array]:

@@ -40,7 +40,7 @@ def burstgraph(
     dim: Size = 32,
     lookback: Size = 5,
     history: Size = 32,
-    positive_weight: Positive = 10.0,
+    emphasis: Positive = 10.0,
     divergence_weight: NotNegative = 0.1,
     num_epochs: Size = 30,
     batch_size: Size = 256,
@@ -48,12 +48,17 @@ def burstgraph(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Predict usual links from one latent code and bursts from a sparse one (Zhao et al., 2019).
+    """Predict usual links from one latent code and bursts from a sparse one.
 
     A link of the next snapshot is a burst if the node had none to that target in the snapshots that
     it looks back on. The vectors are the usual code's means. `infer` applies it to later snapshots.
-    Differs from the paper: GraphSAGE has one layer, over all neighbours' learned vectors; only a
-    window's last step is decoded; and the cross-entropy over all targets is estimated from samples.
+
+    Paper: Zhao et al., IJCAI 2019.
+    Cost: n d a step, of which an epoch has n / `batch_size`.
+    Departures: Our reconstruction. A burst is a link that the window lacks. GraphSAGE has one
+        layer, over all neighbours' learned vectors, with a leaky ReLU and no dropout or weight
+        decay. The divergences count a tenth. Only a window's last step is decoded, and the
+        cross-entropy over all targets is estimated from samples.
 
     Args:
         key: Decides the starting weights, the batches and the samples.
@@ -61,7 +66,7 @@ def burstgraph(
         dim: The width of the codes and the state.
         lookback: How many snapshots predict the next.
         history: How many of the last snapshots are predicted in training.
-        positive_weight: Of a link in the cross-entropy. Traced.
+        emphasis: Of a link in the cross-entropy. Traced.
         divergence_weight: Of the three divergences from posterior to prior. Traced.
         num_epochs: As in `dyngraph2vec`, like the settings below.
         batch_size: Rows per step.
@@ -75,7 +80,7 @@ def burstgraph(
     fit = training.fit_model(
         key,
         Evidence.loss,
-        Evidence(windows, positive_weight, divergence_weight, model),
+        Evidence(windows, emphasis, divergence_weight, model),
         _start(key, windows, model),
         num_epochs=num_epochs,
         learning_rate=learning_rate,
@@ -162,7 +167,7 @@ class Evidence:
     """The `data` of `training.fit_model`."""
 
     windows: Windows
-    positive_weight: Any
+    emphasis: Any
     divergence_weight: Any
     model: Bursts = static()
 
@@ -173,7 +178,7 @@ class Evidence:
         """
         (nodes, inputs, following), n = self.windows.drawn(key, places), self.model.num_nodes
         codes, heads, apart = self.model.apply({"params": parameters}, nodes, inputs, key)  # type: ignore[misc]
-        stream, offset = Stream.of(key).fork(1), self.windows.logit(self.positive_weight**0.5)
+        stream, offset = Stream.of(key).fork(1), self.windows.logit(self.emphasis**0.5)
         others = stream.shuffled(jnp.arange(min(n, _TARGETS), dtype=jnp.int32), n)
         rows = following.matrix
         arcs = ArcTable(rows.offsets, rows.places, None, jnp.int32(n.bit_length()))
@@ -183,7 +188,7 @@ class Evidence:
         for code, head, own in zip(codes, heads, (usual, ~usual), strict=True):
             total += n * jax.nn.softplus(code @ look_up(head, others).T + offset).mean(axis=1)
             scores = jnp.sum(code * look_up(head, targets), axis=2) + offset
-            errors = self.positive_weight * jax.nn.softplus(-scores) - jax.nn.softplus(scores)
+            errors = self.emphasis * jax.nn.softplus(-scores) - jax.nn.softplus(scores)
             total += jnp.sum(errors * weights * own, axis=0)
         return jnp.mean(total)
 

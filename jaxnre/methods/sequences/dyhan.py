@@ -29,12 +29,14 @@ def dyhan(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Attend to neighbours, then to edge types, then to a node's own past (Yang et al., 2020).
+    """Attend to neighbours, then to edge types, then to a node's own past.
 
     The kinds of the events are the edge types. Only the walks of the last snapshot with an edge
     train it. `infer` applies it to later snapshots. The settings are those of `dysat`.
-    Differs from the
-    paper as `dysat` does, and all neighbours count, not a sample.
+
+    Paper: Yang et al., ECIR 2020.
+    Cost: As `dysat`, a kind of edge.
+    Departures: Our reconstruction. As `dysat`, and all neighbours count, in full batches.
     """
     return fit_attentive(
         key,

@@ -29,9 +29,13 @@ def dyhatr(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """DyHAN with an LSTM and position vectors before its attention over time (Xue et al., 2020).
+    """DyHAN with an LSTM and position vectors before its attention over time.
 
     It is used as `dyhan` is. The settings are those of `dysat`.
+
+    Paper: Xue et al., ECML-PKDD 2020.
+    Cost: As `dyhan`.
+    Departures: As `dysat`, and all neighbours count, in full batches.
     """
     return fit_attentive(
         key,

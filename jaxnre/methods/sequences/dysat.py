@@ -29,10 +29,15 @@ def dysat(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Attend to neighbours in each snapshot, then to a node's own past (Sankar et al., 2020).
+    """Attend to neighbours in each snapshot, then to a node's own past.
 
-    `infer` applies it to later snapshots. Differs from the paper: one-hot rows pass through a table
-    of width `dim`, and weights multiply the terms of the softmax.
+    `infer` applies it to later snapshots.
+
+    Paper: Sankar et al., WSDM 2020.
+    Cost: m d + n d² for each snapshot of `history`, an epoch.
+    Departures: It trains on the last 8 snapshots, with shared negatives, and no weight decay or
+        dropout of attention. One-hot rows pass through a table of width `dim`, and weights multiply
+        the terms of the softmax.
 
     Args:
         key: Decides the starting weights, the walks and the dropout.

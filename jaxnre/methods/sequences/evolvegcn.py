@@ -44,11 +44,15 @@ def evolvegcn(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """A GCN on degrees, whose weights a GRU carries through the snapshots (Pareja et al., 2020).
+    """A GCN on degrees, whose weights a GRU carries through the snapshots.
 
     A perceptron on two nodes' vectors scores the next snapshot's links. No weight belongs to a
-    node, so `infer` applies it to any snapshots. Differs from the paper: large degrees share
-    their one-hot columns, the ReLU's slope is fixed, and O has the GRU of the authors' code.
+    node, so `infer` applies it to any snapshots.
+
+    Paper: Pareja et al., AAAI 2020.
+    Cost: m d + n d² a step; for H, that in each snapshot of `lookback`.
+    Departures: Large degrees share their one-hot columns, the ReLU's slope is fixed, and O has the
+        GRU of the authors' code. A step samples 128 links and 32 shared false targets.
 
     Args:
         key: Decides the starting weights and the samples.

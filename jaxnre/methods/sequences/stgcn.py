@@ -44,11 +44,16 @@ def stgcn(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Predict a signal on a fixed graph by gated and graph convolutions in turn (Yu et al., 2018).
+    """Predict a signal on a fixed graph by gated and graph convolutions in turn.
 
     It predicts each step from the 12 before. `next_signals` forecasts, and the vectors are the last
-    hidden layer. Differs from the paper: it predicts the change from the last step, the Laplacian's
-    largest eigenvalue is taken as 2, layer norm is by node, and Adam's rate falls linearly.
+    hidden layer.
+
+    Paper: Yu et al., IJCAI 2018.
+    Cost: m d + n d² a step of the signal, an epoch.
+    Departures: It predicts the change from the last step, with 32 channels for 64, by a gate and a
+        linear map alone. The Laplacian's largest eigenvalue is taken as 2, layer norm is by node,
+        and Adam's rate falls linearly.
 
     Args:
         key: Decides the starting weights and the batches.

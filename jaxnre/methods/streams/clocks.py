@@ -95,10 +95,3 @@ def _advanced(fitted: Embedding, events: Events) -> dict[str, Any]:
         "time/now": events.elapsed[-1],
         "time/latest": _tally(*ends, times == times[-1]) + known * tied[-1],
     }
-
-
-def grown(table: Any, num_nodes: int) -> Any:
-    """A table with rows of zeros for new nodes."""
-    if len(table) == num_nodes:
-        return table
-    return jnp.pad(table, [(0, num_nodes - len(table))] + [(0, 0)] * (table.ndim - 1))

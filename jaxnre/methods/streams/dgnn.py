@@ -45,11 +45,16 @@ def dgnn(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Renew two LSTMs at each event, and pass it on to both nodes' neighbours (Ma et al., 2020).
+    """Renew two LSTMs at each event, and pass it on to both nodes' neighbours.
 
-    Weights are not used, nor are kinds. `infer` takes in later events. Differs from the paper: a
-    node keeps only its latest neighbours, attention is by plain inner products, and negatives
-    replace the target alone.
+    Weights are not used, nor are kinds. `infer` takes in later events.
+
+    Paper: Ma et al., SIGIR 2020.
+    Cost: As `dyrep`.
+    Departures: A node keeps only its latest neighbours, attention is by plain inner products, and
+        an event is not passed on to its own two nodes. Decay is per mean gap between events, the
+        forget gate has a bias of 1, and negatives replace the target alone. Gradients span one
+        renewal.
 
     Args:
         key: Decides the starting weights and the negatives.

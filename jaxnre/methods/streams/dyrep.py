@@ -49,11 +49,17 @@ def dyrep(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Renew a node from its partner's neighbours, by their intensities (Trivedi et al., 2019).
+    """Renew a node from its partner's neighbours, by their intensities.
 
     An event between neighbours is a communication, and any other makes them neighbours. Weights are
-    not used, nor are kinds. `infer` takes in later events. Differs from the paper: a node keeps
-    only its latest neighbours, its cell knows its role, and times enter by their logarithms.
+    not used, nor are kinds. `infer` takes in later events.
+
+    Paper: Trivedi et al., ICLR 2019.
+    Cost: As `jodie`, times `num_neighbours`.
+    Departures: By default a cross-entropy; `objective="point_process"` is the paper's. A node
+        starts from a fixed random code and keeps only its latest neighbours, its cell knows its
+        role, and times enter by their logarithms. A pair's first event is its association.
+        Gradients span one renewal.
 
     Args:
         key: Decides the starting weights and the negatives.

@@ -16,8 +16,8 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_room
 from jaxnre.base.tracing import is_concrete
 from jaxnre.graph import Embedding, Events
-from jaxnre.methods.fitted import flattened, nested
-from jaxnre.methods.streams.clocks import clock_of, continuing, grown
+from jaxnre.methods.fitted import flattened, grown, nested
+from jaxnre.methods.streams.clocks import clock_of, continuing
 from jaxnre.methods.streams.memory import Batch, Dynamics, Rows, Scan, Weights, empty_memory
 from jaxnre.nn.projection import glorot
 

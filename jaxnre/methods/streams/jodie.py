@@ -29,6 +29,7 @@ from jaxnre.methods.streams.memory import (
     Weights,
     by_role,
     codes,
+    of_role,
     softened,
 )
 from jaxnre.training import Folder, Progress
@@ -47,11 +48,17 @@ def jodie(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Renew two nodes' vectors from each other, and project them in time (Kumar et al., 2019).
+    """Renew two nodes' vectors from each other, and project them in time.
 
     Weights are not used, nor are kinds. `infer` takes in later events, and `vectors_at` looks
-    ahead. Differs from the paper: times enter by their logarithms, and fixed random codes stand in
-    for one-hot rows.
+    ahead.
+
+    Paper: Kumar et al., KDD 2019.
+    Cost: d² an event, an epoch.
+    Departures: By default a cross-entropy on links; `objective="next_item"` is the paper's, with
+        fixed random codes for one-hot rows and the last item as it was then. Users and items start
+        from one vector. Times enter by their logarithms. There are no event features and no state
+        labels. Gradients span one renewal.
 
     Args:
         key: Decides the starting weights and the negatives.
@@ -100,8 +107,10 @@ class Jodie(Dynamics):
 
     def renewed(self, weights: Weights, record: Rows) -> Array:
         inputs = jnp.hstack([record["own"], record["other"]])
-        timed = softened(record["gap"]) * jnp.where(record["role"][:, None], *weights["gap"][::-1])
-        return normalize(jnp.tanh(by_role(record, inputs, weights["cell"], weights["bias"]) + timed))
+        timed = softened(record["gap"]) * of_role(record, weights["gap"])
+        return normalize(
+            jnp.tanh(by_role(record, inputs, weights["cell"], weights["bias"]) + timed)
+        )
 
     def projected(self, weights: Weights, seen: Seen) -> Array:
         """The vectors after the time that their nodes have been idle."""

@@ -43,12 +43,17 @@ def know_evolve(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Fit a Rayleigh process to timed facts, whose entities evolve (Trivedi et al., 2017).
+    """Fit a Rayleigh process to timed facts, whose entities evolve.
 
     An event's kind is its relation. Weights are not used. `infer` takes in later events. Pairs are
     ranked by their bilinear score alone, since the paper's ranking by density ties at a wait of 0.
-    Differs from the paper: entities start from fixed random codes, a wait is at least a hundredth
-    of the time for 1,000 events, and survival is sampled.
+
+    Paper: Trivedi et al., ICML 2017.
+    Cost: As `jodie`.
+    Departures: Entities start from fixed random codes, and gaps enter the update by their
+        logarithms. A wait is at least a hundredth of the time for 1,000 events, and survival is
+        sampled. Pairs are ranked by their bilinear score, by the mean relation if no `kind` is
+        named. Gradients span one renewal.
 
     Args:
         key: Decides the starting weights and the negatives.

@@ -106,14 +106,18 @@ def softened(gaps: Array) -> Array:
     return jnp.log1p(gaps)[:, None] / 4
 
 
+def of_role(record: Rows, pair: Array) -> Array:
+    """For each row, the first of two vectors for a source, and the second for a target."""
+    return jnp.where(record["role"][:, None], pair[1], pair[0])
+
+
 def by_role(record: Rows, inputs: Array, kernels: Array, biases: Array | None = None) -> Array:
     """An affine map of each row, by the first kernel for a source and the second for a target."""
-    role = record["role"][:, None]
     if "in_halves" in record:  # then no product is wasted
         mapped = (inputs.reshape(2, -1, inputs.shape[1]) @ kernels).reshape(len(inputs), -1)
     else:
-        mapped = jnp.where(role, inputs @ kernels[1], inputs @ kernels[0])
-    return mapped if biases is None else mapped + jnp.where(role, *jnp.split(biases, 2)[::-1])
+        mapped = jnp.where(record["role"][:, None], inputs @ kernels[1], inputs @ kernels[0])
+    return mapped if biases is None else mapped + of_role(record, biases.reshape(2, -1))
 
 
 def since(later: Array, earlier: Array) -> Array:

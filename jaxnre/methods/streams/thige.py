@@ -18,8 +18,8 @@ from jaxnre.base.tracing import ceil_div, pytree, safe_power, static, sum_by, ta
 from jaxnre.graph import Embedding, Events
 from jaxnre.graph.cuts import MAX_KINDS
 from jaxnre.methods.decorator import applies, method
-from jaxnre.methods.fitted import flattened, nested
-from jaxnre.methods.streams.clocks import clock_of, continuing, grown
+from jaxnre.methods.fitted import flattened, grown, nested
+from jaxnre.methods.streams.clocks import clock_of, continuing
 from jaxnre.methods.streams.memory import since
 from jaxnre.nn.autoencoder import Affine
 from jaxnre.nn.layers import Layer
@@ -53,11 +53,15 @@ def thige(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Recommend the next item from both sides' habits and latest events (Ji et al., 2020).
+    """Recommend the next item from both sides' habits and latest events.
 
     Both histories end strictly before the event that is scored. Weights are not used. `infer` takes
-    in later events, and `next_links` recommends. Differs from the paper: nodes have learned vectors
-    for features, users and items share one encoder, and there is no dropout or L2 penalty.
+    in later events, and `next_links` recommends.
+
+    Paper: Ji et al., ECML-PKDD 2020.
+    Cost: d² times `long_term` a sample.
+    Departures: Nodes have learned vectors for features, users and items share one encoder, and
+        there is no dropout or L2 penalty. Habits come from 20 events for 400.
 
     Args:
         key: Decides the starting weights and the samples.

@@ -37,11 +37,14 @@ def ctdne(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Skip-gram on walks that only go forwards in time (Nguyen et al., 2018).
+    """Skip-gram on walks that only go forwards in time.
 
-    Weights are not used, but repeats are. A node without an event has zeros. Differs from the
-    paper: the corpus has about as many nodes as DeepWalk's, rather than as many windows; and short
-    walks are kept, since many nodes are on no long one.
+    Weights are not used, but repeats are. A node without an event has zeros.
+
+    Paper: Nguyen et al., WWW 2018.
+    Cost: As `deepwalk`.
+    Departures: The corpus has about as many nodes as DeepWalk's, rather than as many windows. Short
+        walks are kept, unless `min_length` is raised, since many nodes are on no long one.
 
     Args:
         key: Decides the walks and the starting vectors.

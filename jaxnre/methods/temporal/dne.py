@@ -41,10 +41,15 @@ def dne(
     weight_decay: NotNegative = 0.1,
     learning_rate: Positive = 0.15,
 ) -> Embedding:
-    """Update second-order LINE at the new nodes and a few old ones (Du et al., 2018).
+    """Update second-order LINE at the new nodes and a few old ones.
 
-    All other rows keep their bits. Differs from the authors' code: the default choice of nodes;
-    chosen rows start from a shrunken copy, not at random; and the steps are SGD's, with decay.
+    All other rows keep their bits.
+
+    Paper: Du et al., IJCAI 2018.
+    Cost: d a sample, at the nodes that move.
+    Departures: The nodes near the change are trained, unless `choice="misfit"`, and their number
+        follows the change. Chosen rows start from a shrunken copy, not at random. The steps are
+        SGD's, with weight decay.
 
     Args:
         key: Decides the samples and the starting vectors.

@@ -43,11 +43,15 @@ def dynamic_triad(
     learning_rate: Positive = 0.05,
     progress: Progress | None = None,
 ) -> Embedding:
-    """Vectors for each snapshot that explain its edges and which triads close (Zhou et al., 2018).
+    """Vectors for each snapshot that explain its edges and which triads close.
 
     The result has the last snapshot's. `parameters["history"]` has all of them, but each of those
-    was fitted to the snapshot after it too, so only the last can forecast. Differs from the
-    authors' code: the steps are SGD's, and edges are drawn by weight.
+    was fitted to the snapshot after it too, so only the last can forecast.
+
+    Paper: Zhou et al., AAAI 2018.
+    Cost: d a sample, in each snapshot of `history`.
+    Departures: The last 8 snapshots, by SGD, with a smoothness of 5 for 1. Edges are drawn by
+        weight, and corrupted at one end.
 
     Args:
         key: Decides the samples and the starting vectors.

@@ -33,10 +33,13 @@ def dynnode2vec(
     num_negatives: Positive = 5.0,
     learning_rate: Positive | None = None,
 ) -> Embedding:
-    """Go on with node2vec, on walks from the nodes whose edges changed (Mahdavi et al., 2018).
+    """Go on with node2vec, on walks from the nodes whose edges changed.
 
-    A node has zeros until its first edge, and keeps its vector after its last. Differs from the
-    paper: a change of weight counts as a change.
+    A node has zeros until its first edge, and keeps its vector after its last.
+
+    Paper: Mahdavi et al., Big Data 2018.
+    Cost: As `deepwalk`, from the nodes that changed.
+    Departures: Our reconstruction. A change of weight counts as a change.
 
     Args:
         key: Decides the walks and the starting vectors.

@@ -30,7 +30,7 @@ def htne(
     events: Events,
     *,
     dim: Size = 128,
-    history: Size = 5,
+    num_neighbours: Size = 5,
     attention: bool = False,
     samples_per_node: Size = 200,
     num_negatives: Positive = 5.0,
@@ -38,18 +38,23 @@ def htne(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Fit a Hawkes process, in which a node's last partners attract the next (Zuo et al., 2018).
+    """Fit a Hawkes process, in which a node's last partners attract the next.
 
     A partner is likely if it is near the node and near the node's recent partners, whose influence
     fades at a rate that each node learns: `parameters["decays"]`, per duration of the stream. Only
     strictly earlier events are history. Weights are not used, but repeats are. A node without an
-    event has zeros. Differs from the paper: a batch shares its negatives, and the rate falls.
+    event has zeros.
+
+    Paper: Zuo et al., KDD 2018.
+    Cost: d times `num_neighbours` a sample.
+    Departures: A batch shares its negatives, and the rate falls. Events of one time are not each
+        other's history.
 
     Args:
         key: Decides the samples and the starting vectors.
         events: Any.
         dim: The width of the vectors.
-        history: How many of a node's last partners count.
+        num_neighbours: How many of a node's last partners count.
         attention: Whether they share a weight of 1 by their nearness to the node, as in HTNE-a.
         samples_per_node: Events drawn, per node of the stream.
         num_negatives: Negatives per event. Traced.
@@ -61,7 +66,7 @@ def htne(
     size = training.rows_per_step(n // 2)
     fit = training.fit_rows(
         key,
-        Hawkes.of(events, line, num_negatives, history, attention, size),
+        Hawkes.of(events, line, num_negatives, num_neighbours, attention, size),
         training.random_table(key, n, dim + 1, _LENGTH),
         num_steps=ceil_div(samples_per_node * n, size),
         learning_rate=learning_rate,
@@ -118,7 +123,7 @@ class Hawkes:
     firsts: Array  # for each arc, its node's first of the same time
     noise: NoiseTable
     num_negatives: Any
-    history: int = static()
+    num_neighbours: int = static()
     attention: bool = static()
     batch_size: int = static()
 
@@ -134,14 +139,16 @@ class Hawkes:
     @property
     def curvature(self) -> float:
         """A partner is drawn to the node and to its history."""
-        return 2.0 * (2 if self.attention else 1 + self.history)
+        return 2.0 * (2 if self.attention else 1 + self.num_neighbours)
 
     def draw(self, stream: Stream, done: Array) -> tuple[Array, Any]:
         """Each example's node, its partner and its history, then the shared negatives."""
         line, (word, second) = self.line, stream.words(jnp.arange(self.batch_size))
         arcs = below(word, line.num_arcs, second).astype(jnp.int32)
         nodes = take(line.sources, arcs)
-        past = take(self.firsts, arcs) - np.arange(1, self.history + 1, dtype=np.int32)[:, None]
+        past = (
+            take(self.firsts, arcs) - np.arange(1, self.num_neighbours + 1, dtype=np.int32)[:, None]
+        )
         real = past >= take(line.offsets, nodes)
         now = jnp.broadcast_to(take(line.numbers, arcs), past.shape)
         ages = time_shares(self.events, now, take(line.numbers, past)) * real
@@ -154,7 +161,7 @@ class Hawkes:
     def loss(self, vectors: Array, _: Any, batch: Any) -> Array:
         """Negative sampling's, on the log-intensity."""
         (ages, real), others = batch, vectors[-_NUM_SHARED:, :-1]
-        own = vectors[:-_NUM_SHARED].reshape(self.history + 2, self.batch_size, -1)
+        own = vectors[:-_NUM_SHARED].reshape(self.num_neighbours + 2, self.batch_size, -1)
         fading, own = jnp.exp(-_decays(own[0]) * ages), own[..., :-1]
         centre, mass, constant = intensities(own[0], own[2:], fading, real, self.attention)
         true = jnp.sum(own[1] * (2 * centre - mass[:, None] * own[1]), axis=1) - constant

@@ -48,14 +48,18 @@ def cane(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Read each node's text in the light of the neighbour at hand (Tu et al., 2017).
+    """Read each node's text in the light of the neighbour at hand.
 
     A node's vector is its free structure vector, then the mean over its edges of its text, pooled
     by mutual attention. A node without an edge has zeros, then its text in its own light. For the
-    vectors of one pair, see `context_vectors`. `infer` reads new documents.
+    vectors of one pair, see `context_vectors`. `infer` reads new documents. The other settings are
+    those of `deepwalk`.
 
-    Differs from the paper: negatives come from the batch, padding is masked, and the mean text has
-    length 1, the most that a structure vector can have. The other settings are those of `deepwalk`.
+    Paper: Tu et al., ACL 2017.
+    Cost: m d times `max_length` times (d + `max_length`), an epoch.
+    Departures: The terms are weighted as in the released code. Negatives come from the batch,
+        padding is masked, and training is 30 epochs on 128 words. Both halves are returned, and the
+        mean text has length 1, the most that a structure vector can have.
 
     Args:
         graph: With texts.

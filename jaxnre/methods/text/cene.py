@@ -40,12 +40,16 @@ def cene(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Link each node to its neighbours and to its sentences, in one space (Sun et al., 2016).
+    """Link each node to its neighbours and to its sentences, in one space.
 
     A vector has two halves. The first of one node and the second of another score an arc, and the
-    whole scores a sentence, whose vector an encoder makes from its words.
+    whole scores a sentence, whose vector an encoder makes from its words. The settings not listed
+    here are those of `deepwalk`.
 
-    This is our reconstruction. The settings not listed here are those of `deepwalk`.
+    Paper: Sun et al., 2016.
+    Cost: d times `max_length` a sample.
+    Departures: Our reconstruction; the paper was not available. Long sentences are read in random
+        stretches.
 
     Args:
         graph: With texts. A node without one learns from its edges.

@@ -35,13 +35,16 @@ def tridnr(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Train one vector to predict a node's walks and its words (Pan et al., 2016).
+    """Train one vector to predict a node's walks and its words.
 
     Each class has a vector that predicts its training nodes' words too. It shapes the words'
-    vectors, and only through them the nodes'.
+    vectors, and only through them the nodes'. The settings not listed here are those of `deepwalk`.
 
-    Differs from the paper: negative sampling replaces the hierarchical softmax, walks and words get
-    equally many samples, and rows have length 2. The settings not listed here are `deepwalk`'s.
+    Paper: Pan et al., IJCAI 2016.
+    Cost: d a sample.
+    Departures: It fits the paper's equation, where the authors' code alternates two models.
+        Negative sampling replaces the hierarchical softmax. Walks and words get equally many
+        samples, so `text_weight` is 0.3, not 0.8. Rows have length 2.
 
     Args:
         graph: With texts. A node without one learns from its walks.

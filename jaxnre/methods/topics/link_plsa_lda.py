@@ -37,13 +37,16 @@ def link_plsa_lda(
     num_rounds: Size = 50,
     num_steps: Size = 3,
 ) -> Embedding:
-    """Find topics that each draw words and cited documents (Nallapati and Cohen, 2008).
+    """Find topics that each draw words and cited documents.
 
     A vector holds a document's expected topic shares as a citing one, and `vectors @ context.T` is
-    the chance that it cites each other. An undirected edge is a citation both ways.
+    the chance that it cites each other. An undirected edge is a citation both ways. The settings
+    not listed here are those of `rtm`.
 
-    This is our reconstruction. Every document is on both sides, so that one which is not cited yet
-    can be predicted. The settings not listed here are those of `rtm`.
+    Paper: Nallapati and Cohen, ICWSM 2008.
+    Cost: As `rtm`.
+    Departures: Our reconstruction. Every document is on both sides, so that one which is not cited
+        yet can be predicted.
 
     Args:
         graph: With texts.

@@ -79,13 +79,16 @@ def plane(
     num_rounds: Size = 100,
     num_steps: Size = 10,
 ) -> Embedding:
-    """Lay out documents and topics on one map, by words and links (Le and Lauw, 2014).
+    """Lay out documents and topics on one map, by words and links.
 
     A document draws more words from the topics near it, and more links to the documents near it.
-    `memberships` holds its topic shares. See also `plot.topic_map`, `top_words` and `infer`.
+    `memberships` holds its topic shares. See also `plot.topic_map`, `top_words` and `infer`. The
+    settings not listed here are those of `rtm`.
 
-    Differs from the paper: pairs without a link are sampled and their weight is fixed, and Adam
-    replaces L-BFGS. The settings not listed here are those of `rtm`.
+    Paper: Le and Lauw, ICDM 2014.
+    Cost: As `rtm`, with `num_topics` for d.
+    Departures: Pairs without a link are sampled and their weight is fixed. Adam replaces L-BFGS,
+        and the start is a scaling of the topics. `infer` uses words alone.
 
     Args:
         graph: With texts.

@@ -34,13 +34,15 @@ def rtm(
     num_rounds: Size = 50,
     num_steps: Size = 3,
 ) -> Embedding:
-    """Find topics that explain both words and links: the RTM (Chang and Blei, 2009).
+    """Find topics that explain both words and links: the RTM.
 
     A vector holds the shares of a document's words that come from each topic. The log chance of a
     link is `vectors @ context.T` plus a constant. See also `top_words` and `infer`.
 
-    Differs from the paper: all documents are updated at once. One without text counts as having one
-    unknown word, and only its updates are damped.
+    Paper: Chang and Blei, AISTATS 2009.
+    Cost: d for each edge and each word count, a round.
+    Departures: The link function is the exponential. All documents are updated at once. One without
+        text counts as having one unknown word, and only its updates are damped.
 
     Args:
         key: Decides the first topics.

@@ -37,13 +37,16 @@ def eoe(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Give each type a space of its own, with a matrix between each two (Xu et al., 2017).
+    """Give each type a space of its own, with a matrix between each two.
 
     An edge within a type is scored by `u . v`, and one between types by `u M v`. So vectors of
-    different types cannot be compared as they are: use `coupled_scores`.
+    different types cannot be compared as they are: use `coupled_scores`. The settings not listed
+    here are those of `line`.
 
-    This is our reconstruction, for any number of types. Stochastic steps replace the paper's steps
-    on one block at a time. The settings not listed here are those of `line`.
+    Paper: Xu et al., WSDM 2017.
+    Cost: d² a sample.
+    Departures: Our reconstruction, for any number of types. Stochastic steps replace the paper's
+        steps on one block at a time.
 
     Args:
         graph: With types.

@@ -34,12 +34,15 @@ def hine(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Fit the proximity along all short meta paths (Huang and Mamoulis, 2017).
+    """Fit the proximity along all short meta paths.
 
     Pairs are drawn in proportion to `B + B^2 + ...`, less its diagonal, which is never formed, and
-    one table fits them as in first-order LINE. Rows have length 2.
+    one table fits them as in first-order LINE. Rows have length 2. The settings not listed here are
+    those of `line`.
 
-    This is our reconstruction. The settings not listed here are those of `line`.
+    Paper: Huang and Mamoulis, 2017.
+    Cost: d a sample.
+    Departures: Our reconstruction; the paper was not available.
 
     Args:
         graph: With types.

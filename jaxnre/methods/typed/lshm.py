@@ -21,7 +21,7 @@ _SETTLING_STEPS = 100
 _SHARPNESS, _MIN_FREE = 4.0, 20
 
 
-@method(staged=True, undirected=True, needs=("labels",))
+@method(staged=True, undirected=True, needs=("labels",), predicts=True)
 def lshm(
     key: Array,
     graph: Graph,
@@ -37,15 +37,17 @@ def lshm(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Fit smooth vectors together with a classifier for each type (Jacob et al., 2014).
+    """Fit smooth vectors together with a classifier for each type.
 
     The loss is the hinge loss of the labelled nodes plus a Laplacian penalty. A type's classes are
     those of its training nodes; one without any takes the other types' mean. `memberships` comes
     from the scores, standardised among a type's unlabelled nodes, and from the classes' shares. A
-    component without a label gets zeros.
+    component without a label gets zeros. The settings not listed here are those of `gcn`.
 
-    This is our reconstruction. Steps use the whole graph, and at the end conjugate gradients move
-    the unlabelled nodes to their optimum. The settings not listed here are those of `gcn`.
+    Paper: Jacob, Denoyer and Gallinari, WSDM 2014.
+    Cost: m d an epoch.
+    Departures: Our reconstruction. Steps use the whole graph, and at the end conjugate gradients
+        move the unlabelled nodes to their optimum.
 
     Args:
         graph: Without types, all nodes are of one.

@@ -56,12 +56,16 @@ def pte(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Train on several bipartite graphs in turn, of words or of types (Tang et al., 2015).
+    """Train on several bipartite graphs in turn, of words or of types.
 
     With texts, words are predicted from the words near them, from their documents and from class
     labels. A document's vector is the mean of its words', so `infer` takes new ones. Edges are
     ignored. With types and no texts, each direction of each relation is a graph, and labels predict
     their nodes' neighbours. The settings not listed here are those of `deepwalk`.
+
+    Paper: Tang, Qu and Mei, KDD 2015.
+    Cost: d a sample.
+    Departures: None for texts. The paper has no node types; with those, rows have length 2.
 
     Args:
         graph: With texts or types.

@@ -41,14 +41,18 @@ def rhine(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Put members close to their hubs, and peers a translation apart (Lu et al., 2019).
+    """Put members close to their hubs, and peers a translation apart.
 
     A relation whose two types differ much in mean degree is an affiliation, scored by squared
     distance. The others are interactions, scored by the L1 length of `head + relation - tail`. Each
-    pair must beat, by a margin, one with its head or its tail replaced within its type.
+    pair must beat, by a margin, one with its head or its tail replaced within its type. The
+    settings not listed here are those of `line`.
 
-    Differs from the paper: pairs are drawn by weight rather than weighted, and every relation gets
-    equally many. The settings not listed here are those of `line`.
+    Paper: Lu et al., AAAI 2019.
+    Cost: d a sample.
+    Departures: One negative and the L1 norm, as in the authors' code. Pairs are drawn by weight
+        rather than weighted, and every relation gets equally many. A ratio of 10 makes an
+        affiliation. The margin is 64, not 1. Vectors are centred and about 2 long.
 
     Args:
         graph: With types.

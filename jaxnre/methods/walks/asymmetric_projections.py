@@ -45,13 +45,15 @@ def asymmetric_projections(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Score the arc from u to v as `f(u)^T L R f(v)`, of low rank (Abu-El-Haija et al., 2017).
+    """Score the arc from u to v as `f(u)^T L R f(v)`, of low rank.
 
     f is a two-layer network with batch normalisation over a table. As in `hope`, scale 1 holds the
     nodes as sources and scale 2 as targets, and `vectors @ context.T` is the score.
 
-    Differs from the authors' code: Adam replaces PercentDelta, f ends without a ReLU, every node
-    starts as many pairs, and negatives are uniform, so a few are neighbours.
+    Paper: Abu-El-Haija et al., CIKM 2017.
+    Cost: n d times `hidden_dim` an epoch.
+    Departures: Adam replaces PercentDelta, f ends without a ReLU, every node starts as many pairs,
+        and a batch shares uniform negatives, so a few are neighbours.
 
     Args:
         key: Decides the start and the samples.

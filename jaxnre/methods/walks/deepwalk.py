@@ -26,10 +26,13 @@ def deepwalk(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Embed nodes so that those met close together on a walk score highly (Perozzi et al., 2014).
+    """Embed nodes so that those met close together on a walk score highly.
 
-    Differs from the paper: negative sampling replaces the hierarchical softmax, and walks follow
-    weights. A node that is on no walk with another keeps its small random starting vector.
+    A node that is on no walk with another keeps its small random starting vector.
+
+    Paper: Perozzi et al., KDD 2014.
+    Cost: d for each node of each walk.
+    Departures: Negative sampling replaces the hierarchical softmax, and walks follow weights.
 
     Args:
         key: Decides the walks and the starting vectors.

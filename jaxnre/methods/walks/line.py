@@ -30,14 +30,16 @@ def line(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """Fit edges drawn by weight, at first and second order (Tang et al., 2015).
+    """Fit edges drawn by weight, at first and second order.
 
     The first order scores an edge by its two ends' vectors, and so cannot see direction. The second
     scores it by one end's vector and the other's context. Each is trained on its own, scaled to
     rows of length 1, and is one `scale` of the result.
 
-    Differs from the paper: `dim` is the width of both orders together, low-degree nodes get no
-    extra edges, and on a directed graph the noise follows in-degree rather than out-degree.
+    Paper: Tang et al., WWW 2015.
+    Cost: d a sample.
+    Departures: `dim` is the width of both orders together, low-degree nodes get no extra edges, and
+        on a directed graph the noise follows in-degree rather than out-degree.
 
     Args:
         key: Decides the samples and the starting vectors.

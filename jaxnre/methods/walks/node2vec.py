@@ -28,10 +28,14 @@ def node2vec(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """DeepWalk on walks that are biased inwards or outwards (Grover and Leskovec, 2016).
+    """DeepWalk on walks that are biased inwards or outwards.
 
     The walks are exact: see `sampling.walks` for `p` and `q`, which are traced. The other settings
     are those of `deepwalk`.
+
+    Paper: Grover and Leskovec, KDD 2016.
+    Cost: As `deepwalk`.
+    Departures: On a directed graph, "adjacent" means an arc from the previous node.
     """
     return training.fit_tables(
         key,

@@ -29,10 +29,14 @@ def walklets(
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
-    """One skip-gram model per scale k, on nodes exactly k steps apart (Perozzi et al., 2017).
+    """One skip-gram model per scale k, on nodes exactly k steps apart.
 
     `order` is the number of scales, which share `dim`; `scale(k)` of the result is one of them. The
     other settings are those of `deepwalk`.
+
+    Paper: Perozzi et al., ASONAM 2017.
+    Cost: As `deepwalk`, a scale.
+    Departures: `dim` is shared among the scales.
     """
     if order >= walk_length:
         raise InputError(f"Scale {order} needs a `walk_length` above {order}, got {walk_length}.")
