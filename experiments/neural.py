@@ -61,7 +61,7 @@ def event_models() -> None:
 
 def snapshot_models() -> None:
     """AP on the last 3 of 20 disjoint snapshots of equal counts, against random targets."""
-    names = "uci_messages", "enron", "bitcoin_alpha"
+    names = "uci_messages", "enron", "bitcoin_alpha", "bitcoin_otc"
     methods = {
         "`dysat`": nre.dysat,
         "`evolvegcn`, O": nre.evolvegcn,
@@ -81,7 +81,7 @@ def shopping() -> None:
     methods = {f"`{x.__name__}`": partial(x, history=4) for x in (nre.dyhan, nre.dyhatr)}
     _table(
         {"ecomm": days},
-        methods | {"`thige`": nre.thige},
+        methods | {"`burstgraph`": nre.burstgraph, "`thige`": nre.thige},
         test_ratio=0.01,
     )
 

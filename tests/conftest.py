@@ -86,6 +86,13 @@ def published():
     return nre.datasets.load
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _compile_cache(tmp_path_factory):
+    """The caches in memory are often cleared. This one spares compiling the same code again."""
+    jax.config.update("jax_compilation_cache_dir", str(tmp_path_factory.mktemp("compiled")))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
 @pytest.fixture(autouse=True, scope="module")
 def _compiled_code(request):
     """On small graphs compiling is nearly all the time, so it skips LLVM's optimisations."""

@@ -205,7 +205,8 @@ def test_new_keys_settings_weights_and_ids_compile_nothing(name, compilations):
 @pytest.mark.parametrize(
     "graph",
     [
-        nre.from_scipy(SMALL["pieces"]),
+        # With the shapes of `GRAPH`, so that they share their compiled code.
+        nre.from_scipy(np.pad(SMALL["pieces"], (0, 30 - len(SMALL["pieces"])))).pad(GRAPH.capacity),
         nre.from_edges([("a", "b")]),
         nre.from_scipy(np.zeros((3, 3))),
     ],

@@ -47,11 +47,11 @@ class Stream:
     offset: Array
 
     @classmethod
-    def of(cls, key: Array) -> "Stream":
+    def of(cls, key: Array) -> Stream:
         """The stream of a JAX key."""
         return cls(jax.random.key_data(key)[-2:]).fork(0)
 
-    def fork(self, number: ArrayLike) -> "Stream":
+    def fork(self, number: ArrayLike) -> Stream:
         """An independent stream for each number."""
         return Stream(self.words(np.array([-1, -2], np.int32) << 28, number)[0])
 
@@ -59,7 +59,7 @@ class Stream:
         """A JAX key that the stream decides."""
         return jax.random.wrap_key_data(self.offset, impl="threefry2x32")
 
-    def shifted(self, start: Array) -> "Stream":
+    def shifted(self, start: Array) -> Stream:
         """The same words, with the index counted from `start`."""
         return Stream(self.offset.at[0].add(start.astype(jnp.uint32)))
 

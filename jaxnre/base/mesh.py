@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 from jax.sharding import AxisType, Mesh, PartitionSpec
+lazy from jax.experimental.multihost_utils import process_allgather
 
 from jaxnre.base.bits import Stream
 from jaxnre.base.errors import InputError
@@ -133,8 +134,6 @@ def gathered[T](tree: T) -> T:
             return leaf
         if leaf.is_fully_addressable:
             return np.asarray(leaf)
-        from jax.experimental.multihost_utils import process_allgather
-
         return process_allgather(leaf, tiled=True)
 
     return jax.tree.map(gather, tree)

@@ -16,6 +16,7 @@ from jaxnre.io import read_graph, read_labels
 from jaxnre.io.files import format_of
 from jaxnre.io.node_data import named_features
 from jaxnre.io.options import Format
+lazy from jaxnre.io.feature_tables import MATRIX_FORMATS
 
 _OUTPUTS = {"output", "predictions"}
 _OPENNE_FORMATS = {"edgelist": "edge_list", "adjlist": "adjacency_list"}
@@ -76,8 +77,6 @@ def read_with_options(reader: Callable[..., Any], source: Any, options: Any, **m
 
 def features_at(graph: Graph, options: argparse.Namespace) -> Any:
     """Those of `--features`. The names of their columns go to `options.feature_names`."""
-    from jaxnre.io.feature_tables import MATRIX_FORMATS
-
     path, given = options.features, vars(options)
     columns, encoding = options.feature_columns, given.get("encoding", "utf-8-sig")
     settings = columns, options.missing_features, given.get("id_column"), None, None, encoding

@@ -10,6 +10,7 @@ from jaxnre.cli.predictions import PREDICTIONS
 from jaxnre.cli.streams import cut_settings
 from jaxnre.graph import Embedding, Ids
 from jaxnre.io.embeddings import check_destination
+lazy from jaxnre.io.text_vectors import write_table
 
 
 def add_outputs(
@@ -45,6 +46,4 @@ def save_outputs(embedding: Embedding, data: Any, options: argparse.Namespace) -
     if options.output:
         embedding.save(options.output)
     if path := getattr(options, "predictions", None):
-        from jaxnre.io.text_vectors import write_table
-
         write_table(PREDICTIONS[embedding.method](embedding, data), path)

@@ -3,21 +3,20 @@
 import os
 from pathlib import Path
 
+lazy import platformdirs
+lazy import pooch
+
 from jaxnre.base.errors import InputError
 
 
 def cache_folder() -> Path:
     """`$JAXNRE_DATA`, or else a folder in the user's cache."""
-    import platformdirs
-
     default = platformdirs.user_cache_path("jaxnre") / "data"
     return Path(os.environ.get("JAXNRE_DATA") or default).expanduser()
 
 
 def fetch(dataset: str, name: str, url: str, sha256: str) -> Path:
     """The path of a file with the right hash, downloaded if it is missing."""
-    import pooch
-
     path = cache_folder() / dataset / name
     if path.exists() and pooch.file_hash(str(path)) != sha256:
         raise InputError(f"{path} is not the published file: its sha256 differs. Move it away.")

@@ -33,6 +33,7 @@ from jaxnre.io.files import read_bytes, read_text
 from jaxnre.io.graph_sets import read_graph_set
 from jaxnre.io.graphs import read_graph
 from jaxnre.io.options import Options
+lazy from jaxnre.io.matrices import graph_from_arrays, read_mat
 
 _OTHERS = "graphs", "edges", "cascades", "growth", "sentences", "events", "facts", "signals"
 
@@ -156,8 +157,6 @@ def load(name: str, *, directed: bool = False) -> Dataset:
 
 
 def _from_matlab(path: Path) -> Dataset:
-    from jaxnre.io.matrices import graph_from_arrays, read_mat
-
     matrices = read_mat(str(path), read_bytes(path)[1])
     graph = graph_from_arrays(str(path), matrices, Options(directed=False))
     if "group" in matrices:

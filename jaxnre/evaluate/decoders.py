@@ -31,7 +31,7 @@ class Decoder(NamedTuple):
     weights: Any = None
 
     @classmethod
-    def of(cls, embedding: Embedding, similarity: Similarity, kind: Any = None) -> "Decoder":
+    def of(cls, embedding: Embedding, similarity: Similarity, kind: Any = None) -> Decoder:
         """A method's own if it has one and `similarity` is "fitted", and else by `factors`."""
         kept = single(embedding.check()).parameters if similarity == "fitted" else {}
         if kind is not None and (

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+lazy from scipy.sparse import csr_array
 
 from jaxnre.base.errors import InputError, TooLargeError
 from jaxnre.base.settings import Size, whole_number
@@ -73,8 +74,6 @@ def rank_links(
 
     An embedding of any other graph than `split.train` is refused.
     """
-    from scipy.sparse import csr_array
-
     Signature(rank_links).bind(key, embedding, split, num_sources=num_sources)
     embedding, graph = fitted_on_train(embedding, split)[0], split.train
     ends = tuple(np.asarray(split.positives).T)

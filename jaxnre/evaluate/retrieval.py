@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+lazy from scipy.stats import rankdata
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import StaticFraction, whole_number
@@ -36,8 +37,6 @@ def label_hits(scores: ArrayLike, truth: ArrayLike, k: Sequence[int] = (1, 5, 10
         >>> float(label_hits([[3, 2, 1]], [[True, True, False]], k=[1]).hits_at_1)
         0.5
     """
-    from scipy.stats import rankdata
-
     truth, depth = np.asarray(truth, bool), whole_number(1, static=True)
     k = [depth.clean("k", x) for x in np.ravel(k)]
     if truth.ndim != 2 or not truth.any():

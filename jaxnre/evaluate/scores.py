@@ -32,7 +32,7 @@ class Scores:
     protocol: str = static(default="")
 
     @classmethod
-    def of(cls, metrics: Mapping[str, Any], protocol: str = "") -> "Scores":
+    def of(cls, metrics: Mapping[str, Any], protocol: str = "") -> Scores:
         """From each metric's runs, on the last axis, or its one value."""
         runs = [jnp.atleast_1d(jnp.asarray(x, jnp.float32)) for x in metrics.values()]
         return cls(jnp.stack(runs, axis=-2), tuple(metrics), protocol)
@@ -56,7 +56,7 @@ class Scores:
         """The groups of nodes that the scores are broken down by."""
         return tuple(dict.fromkeys(_parts(name)[1] for name in self.names if "[" in name))
 
-    def group(self, name: str) -> "Scores":
+    def group(self, name: str) -> Scores:
         """One group's metrics, under their plain names."""
         if name not in self.groups:
             raise InputError(f"There is no group {name!r}. The groups are {self.groups}.")

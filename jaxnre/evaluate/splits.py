@@ -7,6 +7,7 @@ import jax
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+lazy from scipy.sparse import coo_array, csgraph
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size, StaticFraction
@@ -155,8 +156,6 @@ def _pairs(codes: np.ndarray, n: int, directed: bool) -> np.ndarray:
 
 
 def _in_forest(rng: np.random.Generator, pairs: np.ndarray, n: int) -> np.ndarray:
-    from scipy.sparse import coo_array, csgraph
-
     costs = rng.permutation(len(pairs)) + 1.0
     forest = csgraph.minimum_spanning_tree(coo_array((costs, tuple(pairs.T)), (n, n)))
     return np.isin(costs, forest.data)

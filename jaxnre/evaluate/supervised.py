@@ -41,7 +41,7 @@ def supervised_classification(
         return node_classification(key, fitted, member, splits=(train, test), **settings)
 
     splits = [split_nodes(key, member, train_ratio=x, num_splits=num_splits) for x in ratios]
-    runs = [list(map(score, *map(np.asarray, both))) for both in splits]
+    runs = [list(map(score, *map(np.asarray, both), strict=True)) for both in splits]
     values = jnp.stack([jnp.hstack([run.values for run in each]) for each in runs])
     shares, scoring = ", ".join(f"{100 * x:g}%" for x in ratios), runs[0][0].protocol
     return dataclasses.replace(

@@ -3,10 +3,11 @@
 import itertools
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
+lazy import polars as pl
 
 from jaxnre.base.errors import ComputationError, InputError
 from jaxnre.base.settings import whole_number
@@ -16,9 +17,6 @@ from jaxnre.evaluate.scores import Scores
 from jaxnre.graph import Dataset, Embedding, Graph
 from jaxnre.graph.compiled import Signature
 from jaxnre.training.hooks import NO_TRACED_CHECKPOINT
-
-if TYPE_CHECKING:
-    import polars as pl
 
 Method = Callable[..., Any]
 _ABOUT_A_RUN = "seed", "run", "protocol", "failure"
@@ -33,7 +31,7 @@ def sweep(
     task: tasks.TaskName | Callable[[Embedding], Any] | None = None,
     chunk_size: int | None = None,
     **fixed: Any,
-) -> "pl.DataFrame":
+) -> pl.DataFrame:
     """Fit and score every combination of settings, once for each seed.
 
     A method's traced settings go through `vmap`, with one compilation, and its static ones loop. A
@@ -57,8 +55,6 @@ def sweep(
         `run`, the metrics and `protocol`. A fit that fails gives a warning, and one row with its
         `failure`. See `summarize`.
     """
-    import polars as pl
-
     graph, labels = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
     if not isinstance(graph, Graph):
         raise InputError("Call `sweep(method, data, grid)`, with a Graph or a Dataset as `data`.")
@@ -100,13 +96,11 @@ def sweep(
     return table.select(*first, pl.exclude(*first, *last), *last)
 
 
-def summarize(table: "pl.DataFrame") -> "pl.DataFrame":
+def summarize(table: pl.DataFrame) -> pl.DataFrame:
     """A sweep's table with one row for each combination: every metric's mean and `<metric>_std`.
 
     Both are over all seeds and runs, which `runs` counts. Failed fits are left out of them.
     """
-    import polars as pl
-
     settings, metrics = columns_of(table)
     spreads = [(pl.col(x).mean(), pl.col(x).std(ddof=0).alias(f"{x}_std")) for x in metrics]
     return table.group_by(settings, maintain_order=True).agg(
@@ -114,7 +108,7 @@ def summarize(table: "pl.DataFrame") -> "pl.DataFrame":
     )
 
 
-def columns_of(table: "pl.DataFrame") -> tuple[list[str], list[str]]:
+def columns_of(table: pl.DataFrame) -> tuple[list[str], list[str]]:
     """The names of a sweep's settings, `method` first, and of its metrics."""
     names = list(getattr(table, "schema", ()))
     if not {"seed", "run"} <= set(names):

@@ -110,7 +110,7 @@ def _aligned(found: Embedding, last: Array) -> Embedding:
     """Parameters that belong to the unturned vectors stay as they are."""
     cuts = np.cumsum(found.scale_widths[:-1], dtype=int)
     parts = (jnp.split(x, cuts, axis=1) for x in (found.vectors, last))
-    turn = jax.scipy.linalg.block_diag(*map(rotation, *parts))
+    turn = jax.scipy.linalg.block_diag(*map(rotation, *parts, strict=True))
     vectors, context = jax.tree.map(lambda x: dot(x, turn), (found.vectors, found.context))
     return dataclasses.replace(found, vectors=vectors, context=context)
 

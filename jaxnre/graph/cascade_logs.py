@@ -92,7 +92,7 @@ class CascadeLog(Members):
         """The id of each cascade's first user."""
         return list(self.ids[np.asarray(self.nodes)[np.asarray(self.offsets)[:-1]]])
 
-    def select(self, names: Iterable[Any]) -> "CascadeLog":
+    def select(self, names: Iterable[Any]) -> CascadeLog:
         """Some of the cascades, in their old order, with every user kept in `ids`."""
         chosen = np.unique(self.names.rows(names))
         if not len(chosen):

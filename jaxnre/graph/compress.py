@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from jaxnre.base.errors import InputError
 from jaxnre.graph.ids import Ids
@@ -84,8 +85,6 @@ def weighted(
     sources: np.ndarray, targets: np.ndarray, weights: np.ndarray, n: int, directed: bool
 ) -> Rows:
     """The rows of the edges that `merged` gives."""
-    from scipy.sparse import csr_array
-
     offsets = np.searchsorted(sources, np.arange(n + 1, dtype=np.int32)).astype(np.int32)
     matrix = csr_array((weights.astype(np.float32), targets, offsets), (n, n))
     if not directed:

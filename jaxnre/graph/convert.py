@@ -2,18 +2,17 @@
 
 import dataclasses
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import jraph
+lazy import networkx
+lazy import scipy.sparse
 
 from jaxnre.base.errors import InputError
 from jaxnre.graph.edges import Merge, from_edges, from_rows
 from jaxnre.graph.graph import Graph
 from jaxnre.graph.ids import Ids
-
-if TYPE_CHECKING:
-    import jraph
-    import networkx
 
 
 def from_scipy(
@@ -32,8 +31,6 @@ def from_scipy(
         >>> from_scipy(np.array([[0, 2], [2, 0]]))
         Graph(2 nodes, 1 edges, undirected, weighted)
     """
-    import scipy.sparse
-
     shape = np.shape(adjacency)
     if len(shape) != 2 or shape[0] != shape[1]:
         raise InputError(
@@ -57,7 +54,7 @@ def from_scipy(
 
 
 def from_networkx(
-    graph: "networkx.Graph[Any]",
+    graph: networkx.Graph[Any],
     *,
     weight: str | None = "weight",
     features: str | None = None,
@@ -86,15 +83,13 @@ def from_networkx(
 
 
 def from_jraph(
-    graph: "jraph.GraphsTuple", *, ids: Iterable[Any] | None = None, directed: bool | None = None
+    graph: jraph.GraphsTuple, *, ids: Iterable[Any] | None = None, directed: bool | None = None
 ) -> Graph:
     """Build a graph from a `GraphsTuple` whose `edges` are weights and whose `nodes` are features.
 
     Either may be `None`. A batch becomes one graph with several components. Unless `directed` is
     given, the graph is undirected exactly if every arc has a mirror image of the same weight.
     """
-    import scipy.sparse
-
     n, ends = int(np.sum(graph.n_node)), np.array([graph.senders, graph.receivers], np.int64)
     weights: Any = np.ones(ends.shape[1]) if graph.edges is None else graph.edges
     if np.shape(weights) not in ((ends.shape[1],), (ends.shape[1], 1)):

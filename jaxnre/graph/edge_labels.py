@@ -26,7 +26,7 @@ class EdgeLabels:
     names: Ids = static()
 
     @classmethod
-    def of(cls, graph: Any, sources: Any, targets: Any, codes: Any, names: Ids) -> "EdgeLabels":
+    def of(cls, graph: Any, sources: Any, targets: Any, codes: Any, names: Ids) -> EdgeLabels:
         """From the end rows and the code of each label. Those on no arc of `graph` are left out."""
         if not graph.directed:
             sources, targets = np.append(sources, targets), np.append(targets, sources)
@@ -44,13 +44,13 @@ class EdgeLabels:
         lines[arcs, places] = codes
         return cls(jax.device_put(lines), names)
 
-    def moved(self, graph: Any, other: Any) -> "EdgeLabels":
+    def moved(self, graph: Any, other: Any) -> EdgeLabels:
         """These labels of `graph`, for the arcs of another with the same rows."""
         (arcs, places), (owners, ends) = np.nonzero(np.asarray(self.codes) >= 0), _ends(graph)
         codes = np.asarray(self.codes)[arcs, places]
         return self.of(other, owners[arcs], ends[arcs], codes, self.names)
 
-    def of_arcs(self, arcs: Array) -> "EdgeLabels":
+    def of_arcs(self, arcs: Array) -> EdgeLabels:
         """The lines of some arcs. An arc of -1 has no label."""
         lines = jnp.where(arcs[:, None] >= 0, take(self.codes, arcs), -1)
         return dataclasses.replace(self, codes=lines)
@@ -61,7 +61,7 @@ class EdgeLabels:
         empty = jnp.zeros((len(self.codes), len(self.names)), bool)
         return empty.at[lines, self.codes].set(True, mode="drop", wrap_negative_indices=False)
 
-    def anonymous(self) -> "EdgeLabels":
+    def anonymous(self) -> EdgeLabels:
         """The same array with numbers for names."""
         return dataclasses.replace(self, names=Ids(range(len(self.names))))
 

@@ -3,20 +3,19 @@
 import dataclasses
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from jax import Array
+lazy import pandas
+lazy import polars
 
 from jaxnre.base.errors import InputError, Status, raise_on_failure
 from jaxnre.base.settings import Static, whole_number
 from jaxnre.base.tracing import is_concrete, pytree, static
 from jaxnre.graph.ids import Ids
 from jaxnre.graph.summary import as_html, embedding_facts
-
-if TYPE_CHECKING:
-    import pandas
-    import polars
+lazy from jaxnre.io.embeddings import save
 
 
 @pytree
@@ -92,7 +91,7 @@ class Embedding:
 
     __iter__ = None  # or Python would iterate by asking for the ids 0, 1, 2, ...
 
-    def scale(self, order: int) -> "Embedding":
+    def scale(self, order: int) -> Embedding:
         """The columns of one scale, counted from 1."""
         widths = self.scale_widths or (self.dim,)
         if order not in range(1, len(widths) + 1):
@@ -101,11 +100,11 @@ class Embedding:
         return dataclasses.replace(self._index(..., columns), scale_widths=())
 
     @property
-    def scales(self) -> tuple["Embedding", ...]:
+    def scales(self) -> tuple[Embedding, ...]:
         """Every scale on its own, finest first."""
         return tuple(self.scale(k + 1) for k in range(len(self.scale_widths) or 1))
 
-    def select(self, ids: Iterable[Any]) -> "Embedding":
+    def select(self, ids: Iterable[Any]) -> Embedding:
         """The rows of these ids, in this order."""
         ids = ids if isinstance(ids, Ids) else Ids(ids)
         if ids == self.ids:
@@ -170,13 +169,13 @@ class Embedding:
         order = np.argsort(values if metric == "euclidean" else -values, kind="stable")
         return [(self.ids[other], float(values[other])) for other in order[order != row][:k]]
 
-    def swapped(self) -> "Embedding":
+    def swapped(self) -> Embedding:
         """The same embedding with `context` as its vectors, and `vectors` as their context."""
         if self.context is None:
             raise InputError("This embedding has one table. Use its `vectors`.")
         return dataclasses.replace(self, vectors=self.context, context=self.vectors)
 
-    def anonymous(self) -> "Embedding":
+    def anonymous(self) -> Embedding:
         """The same arrays with row numbers for ids, and no record of the method."""
         arrays = self.context, self.status, self.losses
         ids = Ids(range(len(self.ids)))
@@ -184,7 +183,7 @@ class Embedding:
             self.vectors, ids, *arrays, self.scale_widths, by_distance=self.by_distance
         )
 
-    def check(self) -> "Embedding":
+    def check(self) -> Embedding:
         """Return the embedding, or raise if its status reports a failure."""
         if np.shape(self.vectors)[-2:-1] != (len(self.ids),):
             raise InputError(
@@ -195,22 +194,16 @@ class Embedding:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write to `.npz` (everything), `.csv` or `.emb` (ids and vectors). See `jaxnre.save`."""
-        from jaxnre.io.embeddings import save
-
         save(self, path)
 
-    def to_pandas(self) -> "pandas.DataFrame":
+    def to_pandas(self) -> pandas.DataFrame:
         """The vectors as the columns x0, x1 and so on, indexed by id. This needs pandas."""
-        import pandas
-
         columns = self._columns()
         index = pandas.Index(np.asarray(self.ids), name="id", tupleize_cols=False)
         return pandas.DataFrame(columns, index)
 
-    def to_polars(self) -> "polars.DataFrame":
+    def to_polars(self) -> polars.DataFrame:
         """A column `id`, then the vectors as the columns x0, x1 and so on."""
-        import polars
-
         if (ids := np.asarray(self.ids)).dtype == object:
             raise InputError("A Polars column cannot hold these ids' types. Use `to_pandas`.")
         return polars.DataFrame({"id": ids} | self._columns())
@@ -223,7 +216,7 @@ class Embedding:
     def _repr_html_(self) -> str | None:
         return as_html("Embedding", embedding_facts(self)) if is_concrete(self) else None
 
-    def _index(self, *index: Any) -> "Embedding":
+    def _index(self, *index: Any) -> Embedding:
         context = None if self.context is None else self.context[index]
         return dataclasses.replace(self, vectors=self.vectors[index], context=context)
 

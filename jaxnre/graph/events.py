@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
@@ -16,10 +16,9 @@ from jaxnre.graph.features import Features, checked_features
 from jaxnre.graph.ids import Ids
 from jaxnre.graph.node_types import NodeTypes
 from jaxnre.graph.times import as_numbers, exact_times, moment
-
-if TYPE_CHECKING:
-    from jaxnre.graph.graph import Graph
-    from jaxnre.graph.snapshots import Snapshots
+lazy from jaxnre.graph.cuts import cut, ends_of
+lazy from jaxnre.graph.graph import Graph
+lazy from jaxnre.graph.snapshots import Snapshots
 
 Weighing = Literal["sum", "magnitude", "count", "presence"]
 
@@ -100,7 +99,7 @@ class Events:
         parts = take(elapsed, later) - take(elapsed, earlier)
         return parts[..., 0] + parts[..., 1]
 
-    def __getitem__(self, chosen: Any) -> "Events":
+    def __getitem__(self, chosen: Any) -> Events:
         is_mask = np.shape(chosen) == (self.num_events,) and np.asarray(chosen).dtype == bool
         bounds = (chosen.start, chosen.stop, chosen.step) if isinstance(chosen, slice) else ("",)
         numbered = all(x is None or hasattr(x, "__index__") for x in bounds)
@@ -113,15 +112,15 @@ class Events:
 
     __iter__ = None
 
-    def _mapped(self, function: Any) -> "Events":
+    def _mapped(self, function: Any) -> Events:
         columns = jax.tree.map(function, {name: getattr(self, name) for name in _BY_EVENT})
         return dataclasses.replace(self, **columns)
 
-    def before(self, time: Any) -> "Events":
+    def before(self, time: Any) -> Events:
         """The events strictly before a time."""
         return self[self.times < moment(time, self.times)]
 
-    def since(self, time: Any) -> "Events":
+    def since(self, time: Any) -> Events:
         """The events at a time or later."""
         return self[self.times >= moment(time, self.times)]
 
@@ -140,7 +139,7 @@ class Events:
         first_share: float | None = None,
         memory: int | None = None,
         weigh: Weighing | None = None,
-    ) -> "Snapshots":
+    ) -> Snapshots:
         """Cut the stream into graphs on the same ids. Events of one time are never parted.
 
         Args:
@@ -156,24 +155,22 @@ class Events:
                 default the magnitude if there are weights, else the presence. A removal counts
                 against each.
         """
-        from jaxnre.graph.cuts import cut, ends_of
-
         return cut(self, ends_of(self, span, count, num_snapshots, first_share), memory, weigh)
 
-    def to_graph(self, weigh: Weighing | None = None) -> "Graph":
+    def to_graph(self, weigh: Weighing | None = None) -> Graph:
         """All the events as one snapshot."""
         return self.snapshots(num_snapshots=1, weigh=weigh)[0]
 
-    def with_features(self, features: Any) -> "Events":
+    def with_features(self, features: Any) -> Events:
         """The same events with one row of features for each node, in the order of `ids`."""
         return dataclasses.replace(self, features=checked_features(features, self.ids))
 
-    def with_types(self, types: Any) -> "Events":
+    def with_types(self, types: Any) -> Events:
         """The same events with the name of a type for every node, given by row or by id."""
         found = NodeTypes.of(types, self.ids, self.sources, self.targets)
         return dataclasses.replace(self, types=found)
 
-    def anonymous(self) -> "Events":
+    def anonymous(self) -> Events:
         """Row numbers for ids, and padding to a power of two, so that streams share their code."""
         size, numpy = self.num_events, np if is_concrete(self) else jnp
         spare = max(1 << (size - 1).bit_length(), _LEAST_CAPACITY) - size

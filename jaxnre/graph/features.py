@@ -1,18 +1,16 @@
 """The features of nodes: a dense matrix, or compressed rows if most entries are zero."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jax import Array
+lazy import scipy.sparse
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_floats
 from jaxnre.base.tracing import pytree
 from jaxnre.graph.ids import Ids
-
-if TYPE_CHECKING:
-    import scipy.sparse
 
 _MAX_DENSITY = 0.25
 
@@ -35,9 +33,8 @@ class SparseFeatures:
     ndim = 2
 
     @classmethod
-    def of(cls, matrix: Any) -> "SparseFeatures":
+    def of(cls, matrix: Any) -> SparseFeatures:
         """Those of a dense or a SciPy matrix."""
-        import scipy.sparse
 
         def compressed(lines: Any) -> Compressed:
             spare = 0, int(lines.nnz == 0)  # XLA cannot gather from an empty array
@@ -54,10 +51,8 @@ class SparseFeatures:
         """Nodes by features."""
         return self.rows.offsets.shape[-1] - 1, self.columns.offsets.shape[-1] - 1
 
-    def to_scipy(self) -> "scipy.sparse.csr_array":
+    def to_scipy(self) -> scipy.sparse.csr_array:
         """A copy of the matrix."""
-        import scipy.sparse
-
         offsets, places, values = map(np.array, self.rows)
         return scipy.sparse.csr_array((values, places, offsets), self.shape)
 
@@ -81,8 +76,6 @@ Features = Array | SparseFeatures
 
 def checked_features(features: Any, ids: Ids) -> Features:
     """Finite float32 features, which are sparse if at most a quarter of the entries is not zero."""
-    import scipy.sparse
-
     if hasattr(features, "columns") and not isinstance(features, SparseFeatures):
         raise InputError("These features are a data frame. Join it by id, with `read_features`.")
     shape = np.shape(features)

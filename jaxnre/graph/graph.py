@@ -2,12 +2,15 @@
 
 import dataclasses
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jax.typing import ArrayLike
+lazy import jraph
+lazy import networkx
+lazy import scipy.sparse
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import whole_number
@@ -27,11 +30,6 @@ from jaxnre.graph.ids import Ids
 from jaxnre.graph.node_types import NodeTypes
 from jaxnre.graph.summary import as_html, graph_facts, side_counts
 from jaxnre.graph.texts import Texts, Tokenizer, texts_in_order
-
-if TYPE_CHECKING:
-    import jraph
-    import networkx
-    import scipy.sparse
 
 _STRETCH = 2**14
 _HOW_TO_ADD = {
@@ -151,7 +149,7 @@ class Graph:
             mixed = (mixed ^ (mixed >> 15)) * np.uint32(0x85EBCA6B)
         return mixed.sum(axis=-1, dtype=np.uint32)
 
-    def with_weights(self, weights: ArrayLike) -> "Graph":
+    def with_weights(self, weights: ArrayLike) -> Graph:
         """The same arcs with new weights, which may be traced. Weight 0 removes an arc.
 
         If the graph is undirected, give both arcs of an edge the same weight.
@@ -168,7 +166,7 @@ class Graph:
                 raise InputError("The graph is undirected: give both arcs of an edge one weight.")
         return graph
 
-    def with_features(self, features: Any) -> "Graph":
+    def with_features(self, features: Any) -> Graph:
         """The same graph with one row of features for each node, in the order of `ids`."""
         return dataclasses.replace(self, features=checked_features(features, self.ids))
 
@@ -179,7 +177,7 @@ class Graph:
         tokenizer: Tokenizer | None = None,
         stop_words: Iterable[str] = (),
         min_count: int = 1,
-    ) -> "Graph":
+    ) -> Graph:
         """The same graph with a text for some or all nodes.
 
         Args:
@@ -203,7 +201,7 @@ class Graph:
             graph = dataclasses.replace(self, offsets=offsets, ids=ids, notes=notes)
         return dataclasses.replace(graph, texts=Texts.of(texts, tokenizer, stop_words, count))
 
-    def with_types(self, types: Any) -> "Graph":
+    def with_types(self, types: Any) -> Graph:
         """The same graph with the name of a type for every node, given by row or by id."""
         return dataclasses.replace(self, types=NodeTypes.of(types, self.ids, *self.to_edges()[:2]))
 
@@ -226,7 +224,7 @@ class Graph:
         """The fields that belong to the nodes, whatever the edges are."""
         return {"features": self.features, "texts": self.texts, "types": self.types}
 
-    def reverse(self) -> "Graph":
+    def reverse(self) -> Graph:
         """The graph with every arc turned around."""
         if self.by_target is None:
             return self
@@ -241,7 +239,7 @@ class Graph:
             edge_labels=self.edge_labels and self.edge_labels.of_arcs(order),
         )
 
-    def pad(self, capacity: int) -> "Graph":
+    def pad(self, capacity: int) -> Graph:
         """The same graph with room for `capacity` arcs, so that several graphs share one shape."""
         if capacity < self.capacity:
             raise InputError(f"`capacity` must be at least {self.capacity}, got {capacity}.")
@@ -255,7 +253,7 @@ class Graph:
             by_target=None if self.by_target is None else jnp.append(self.by_target, spare),
         )
 
-    def anonymous(self) -> "Graph":
+    def anonymous(self) -> Graph:
         """The same arrays with row numbers for ids. Graphs of one shape share compiled code."""
         return dataclasses.replace(
             self,
@@ -266,10 +264,8 @@ class Graph:
             edge_labels=self.edge_labels and self.edge_labels.anonymous(),
         )
 
-    def to_scipy(self) -> "scipy.sparse.csr_array":
+    def to_scipy(self) -> scipy.sparse.csr_array:
         """A copy of the adjacency matrix. Row i is the node `ids[i]`."""
-        import scipy.sparse
-
         offsets = np.array(self.offsets)
         targets = np.array(self.targets)[: offsets[-1]]
         weights = np.array(self.weights) if self.weighted else np.ones(len(targets), np.float32)
@@ -284,10 +280,8 @@ class Graph:
         listed = self.directed | (arcs.row <= arcs.col)
         return arcs.row[listed], arcs.col[listed], arcs.data[listed]
 
-    def to_networkx(self) -> "networkx.Graph[Any]":
+    def to_networkx(self) -> networkx.Graph[Any]:
         """A NetworkX graph on the original ids, with `weight` and `features` attributes."""
-        import networkx
-
         result: Any = networkx.DiGraph() if self.directed else networkx.Graph()
         result.add_nodes_from(self.ids)
         sources, targets, weights = self.to_edges()
@@ -298,14 +292,12 @@ class Graph:
             networkx.set_node_attributes(result, rows, "features")
         return result
 
-    def to_jraph(self) -> "jraph.GraphsTuple":
+    def to_jraph(self) -> jraph.GraphsTuple:
         """The arcs as a `GraphsTuple`: `nodes` holds the features and `edges` the weights.
 
         Sparse features are written out. Under `jit` they stay sparse, and the padding comes too, as
         arcs of weight 0. For the layers of `jaxnre.nn`, `nn.tiled` is quicker.
         """
-        import jraph
-
         count = int(self.num_arcs) if is_concrete(self.offsets) else self.capacity
         write_out = isinstance(self.features, SparseFeatures) and is_concrete(self.features)
         nodes: Any = jnp.asarray(np.asarray(self.features)) if write_out else self.features

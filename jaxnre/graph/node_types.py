@@ -34,7 +34,7 @@ class NodeTypes:
     links: tuple[tuple[int, int], ...] = static()
 
     @classmethod
-    def of(cls, types: Any, ids: Ids, sources: Any, targets: Any) -> "NodeTypes":
+    def of(cls, types: Any, ids: Ids, sources: Any, targets: Any) -> NodeTypes:
         """From a type by id or by row, and the rows at the ends of the edges."""
         if hasattr(types, "items"):
             given = dict(types.items())

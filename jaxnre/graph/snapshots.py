@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+lazy from scipy.sparse import coo_array
 
 from jaxnre.base.bits import hashed
 from jaxnre.base.errors import InputError
@@ -46,7 +47,7 @@ class Change:
         return _touched(self.anonymous())
 
     @classmethod
-    def from_nothing(cls, graph: Graph) -> "Change":
+    def from_nothing(cls, graph: Graph) -> Change:
         """The change that brings a whole graph."""
         ends = jnp.where(graph.live, jnp.stack([graph.sources, graph.targets]), -1)
         sums = jnp.stack(
@@ -55,11 +56,11 @@ class Change:
         return cls(graph, ends, graph.weights, jnp.zeros(graph.num_nodes, jnp.int32), sums)
 
     @classmethod
-    def between(cls, old: Graph, new: Graph) -> "Change":
+    def between(cls, old: Graph, new: Graph) -> Change:
         """From one graph to another, joined by id, on the host. New ids get the last rows."""
         return from_snapshots([old, new]).change(1)
 
-    def anonymous(self) -> "Change":
+    def anonymous(self) -> Change:
         """The same arrays with row numbers for ids."""
         return dataclasses.replace(self, graph=self.graph.anonymous())
 
@@ -149,7 +150,7 @@ class Snapshots:
         """As `Graph.require`."""
         return Graph.require(self, part, user)  # type: ignore[arg-type]
 
-    def anonymous(self) -> "Snapshots":
+    def anonymous(self) -> Snapshots:
         """The same graphs with row numbers for ids, and without the events."""
         ids, names = (x and Ids(range(len(x))) for x in (self.ids, self.kind_names))
         return Snapshots(*self._parts(), ids, self.count, kinds=self.kinds, kind_names=names)  # type: ignore[arg-type]
@@ -269,8 +270,6 @@ def shared_rows(graphs: Sequence[Graph]) -> tuple[Ids, list[np.ndarray]]:
 
 
 def _placed(matrix: Any, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Any:
-    from scipy.sparse import coo_array
-
     found = coo_array(matrix.to_scipy() if isinstance(matrix, SparseFeatures) else matrix)
     return coo_array((found.data, (rows[found.row], columns[found.col])), shape, "f8").tocsr()
 

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+lazy import polars as pl
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.tracing import ceil_div, pytree, running_sum, set_at, static, take
@@ -64,7 +65,7 @@ class Spells:
         *,
         symmetric: bool = False,
         bounds: tuple[float, float] = (0, np.inf),
-    ) -> "Spells":
+    ) -> Spells:
         """From the amounts that are added to some places at some steps. Sums are clipped."""
         order = stable_order(steps)
         codes = (places[0].astype(np.int64) * shape[1] + places[1])[order]
@@ -128,8 +129,6 @@ def _running_totals(codes: np.ndarray, amounts: np.ndarray) -> np.ndarray:
     if amounts.dtype.kind == "i":
         running, new = np.cumsum(amounts), np.diff(codes, prepend=-1) != 0
         return np.asarray(running - (running - amounts)[new][np.cumsum(new) - 1])
-    import polars as pl
-
     sums = pl.DataFrame({"code": codes, "total": amounts.astype(np.float64)}).select(
         pl.col("total").cum_sum().over("code")
     )["total"]

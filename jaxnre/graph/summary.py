@@ -4,12 +4,11 @@ import html
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse.csgraph import connected_components
 
 
 def graph_facts(graph: Any) -> dict[str, str]:
     """A graph's size, shape and origin. This takes time linear in the arcs."""
-    from scipy.sparse.csgraph import connected_components
-
     matrix = graph.to_scipy()
     degrees = np.diff(matrix.indptr)
     count, components = connected_components(matrix, directed=False)

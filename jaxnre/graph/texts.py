@@ -8,6 +8,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+lazy import polars as pl
+lazy import scipy.sparse
+lazy from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.tracing import pytree, static, take
@@ -47,10 +50,8 @@ class Texts:
         tokenizer: Tokenizer | None = None,
         stop_words: Iterable[str] = (),
         min_count: int = 1,
-    ) -> "Texts":
+    ) -> Texts:
         """Cut texts into sentences and words. The settings are those of `Graph.with_texts`."""
-        import polars as pl
-
         word, text = pl.col("word"), pl.col("text")
         table = pl.DataFrame({"text": list(texts)}, {"text": pl.String}).with_row_index("row")
         table = table.with_columns(text.str.normalize("NFKC").str.extract_all(_SENTENCE))
@@ -70,9 +71,7 @@ class Texts:
         return cls._of_words(rows, sentences, words, len(texts), Ids(vocabulary.to_list()))
 
     @classmethod
-    def _of_words(cls, rows: Any, sentences: Any, words: Any, n: int, vocabulary: Ids) -> "Texts":
-        import scipy.sparse
-
+    def _of_words(cls, rows: Any, sentences: Any, words: Any, n: int, vocabulary: Ids) -> Texts:
         lengths, ones = np.bincount(rows, minlength=n), np.ones(len(rows), np.float32)
         counts = scipy.sparse.coo_array((ones, (rows, words)), (n, len(vocabulary)))
         breaks = np.flatnonzero(np.diff(sentences.astype(np.int64), prepend=-1, append=-1))
@@ -100,7 +99,7 @@ class Texts:
         places = first[..., None] + jnp.arange(length, dtype=jnp.int32)
         return jnp.where(places < end[..., None], take(self.words, places), -1)
 
-    def in_vocabulary(self, vocabulary: Ids) -> "Texts":
+    def in_vocabulary(self, vocabulary: Ids) -> Texts:
         """The same texts by the word numbers of others. Words that those lack are left out."""
         if vocabulary == self.vocabulary:
             return self
@@ -116,7 +115,7 @@ class Texts:
         )
         return self._of_words(rows, sentences, words[known], len(self.offsets) - 1, vocabulary)
 
-    def anonymous(self) -> "Texts":
+    def anonymous(self) -> Texts:
         """The same arrays with numbers for words, so that new words compile nothing."""
         return dataclasses.replace(self, vocabulary=Ids(range(len(self.vocabulary))))
 
@@ -140,8 +139,6 @@ def stop_list(stop_words: Iterable[str]) -> list[str]:
         return [word.lower() for word in stop_words]
     if stop_words != "english":
         raise InputError(f"`stop_words` must be 'english' or a list of words, got {stop_words!r}.")
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
     return list(ENGLISH_STOP_WORDS)
 
 

@@ -4,15 +4,15 @@ import dataclasses
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jaxnre.base.errors import InputError
 from jaxnre.graph import Graph, from_labelled_edges, from_relations
 from jaxnre.io.files import PathLike
 from jaxnre.io.graphs import read_graph
-
-if TYPE_CHECKING:
-    from jaxnre.io.records import Records
+lazy from jaxnre.io.header import end_columns
+lazy from jaxnre.io.node_tables import LIST_MARK
+lazy from jaxnre.io.records import Records, as_records, read_source
 
 _FROM, _TO = (
     "(source|src|from|head|start|node1|u|subject)",
@@ -45,8 +45,6 @@ def read_typed_graph(
         comments: The characters that start a comment.
         encoding: The encoding of the text.
     """
-    from jaxnre.io.records import as_records, read_source
-
     settings: Any = {
         "header": header,
         "delimiter": delimiter,
@@ -72,8 +70,6 @@ def read_typed_graph(
 
 def _relation(kinds: Any, source: Any, settings: dict[str, Any]) -> list[Any]:
     """The edges of one file. A header may name the two types, in either order."""
-    from jaxnre.io.records import as_records, read_source
-
     usual = "|".join(f"{re.escape(str(kind).lower())}s?(id)?" for kind in kinds)
     found = read_source(source, settings["encoding"])
     records = as_records(
@@ -91,7 +87,7 @@ def _relation(kinds: Any, source: Any, settings: dict[str, Any]) -> list[Any]:
     return list(zip(*columns, strict=True))
 
 
-def _weights(records: "Records") -> Any:
+def _weights(records: Records) -> Any:
     if (found := records.find("(edge)?weight")) is None:
         return None
     return records.table.numbers(
@@ -99,7 +95,7 @@ def _weights(records: "Records") -> Any:
     ).to_list()
 
 
-def _noting(graph: Graph, records: "Records", used: list[Any]) -> Graph:
+def _noting(graph: Graph, records: Records, used: list[Any]) -> Graph:
     used = [*used, records.find("(edge)?weight")]
     unused = [name for k, name in enumerate(records.names) if k not in used]
     notes = [records.table.layout] * (records.values is None) + [
@@ -129,10 +125,6 @@ def read_labelled_edges(
         column: The name of the column of labels. By default the only other, or one named like that.
         separator: What separates several labels within a cell.
     """
-    from jaxnre.io.header import end_columns
-    from jaxnre.io.node_tables import LIST_MARK
-    from jaxnre.io.records import as_records, read_source
-
     records = as_records(read_source(path, encoding), _USUAL, header, delimiter, comments)
     table, names, named = records.table, records.names, records.find(_LABELS, column)
     others = [

@@ -6,6 +6,9 @@ from typing import Any
 from jaxnre.base.errors import InputError
 from jaxnre.graph import CascadeLog, from_cascades
 from jaxnre.io.files import PathLike
+lazy from jaxnre.io.records import Text, as_records, read_source
+lazy from jaxnre.io.table import data_lines
+lazy from jaxnre.io.times import read_times
 
 _ROLES = {
     "cascade": r"(cascade|item|post|story|thread|message|tweet|url|hashtag|topic|meme)(id|name)?",
@@ -40,9 +43,6 @@ def read_cascades(
         comments: The characters that start a comment.
         encoding: The encoding of the text.
     """
-    from jaxnre.io.records import Text, as_records, read_source
-    from jaxnre.io.times import read_times
-
     found = read_source(path, encoding)
     if (
         isinstance(found, Text)
@@ -68,8 +68,6 @@ def read_cascades(
 
 def _cascade_a_line(name: str, text: str, comments: str) -> dict[int, list[tuple[str, float]]]:
     """The cascades by line number, or none if the text is a table."""
-    from jaxnre.io.table import data_lines
-
     lines = data_lines(text, comments)[1]
     if not any("," in x and re.fullmatch(_ITEMS, x) for x in lines["text"].head(20)):
         return {}

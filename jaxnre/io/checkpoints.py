@@ -13,6 +13,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+lazy import orbax.checkpoint as ocp
+lazy from jax.experimental.multihost_utils import process_allgather
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.mesh import gathered, num_shards
@@ -57,11 +59,11 @@ class Checkpoint:
     def _path(self) -> Path:
         return Path(self.folder).expanduser().resolve()
 
-    def part(self, number: int) -> "Checkpoint":
+    def part(self, number: int) -> Checkpoint:
         """The checkpoint of one of several runs of training."""
         return dataclasses.replace(self, parts=(*self.parts, number))
 
-    def of(self, arguments: Mapping[str, Any]) -> "Checkpoint":
+    def of(self, arguments: Mapping[str, Any]) -> Checkpoint:
         """The checkpoint of a call with these arguments, unless it has a call already."""
         if self.run is not None:
             return self
@@ -72,8 +74,6 @@ class Checkpoint:
     @contextlib.contextmanager
     def resumed(self, fresh: Any) -> Iterator[tuple[Any, Callable[[Any], None]]]:
         """The latest state, which uses `fresh` up, or else `fresh`; and what to call each round."""
-        import orbax.checkpoint as ocp
-
         # Saves block, since the next round overwrites the tables. An older save is deleted only
         # after a newer one has been renamed into place.
         options = ocp.CheckpointManagerOptions(
@@ -99,8 +99,6 @@ class Checkpoint:
             yield fresh if manager.latest_step() is None else self._restored(manager, fresh), keep
 
     def _restored(self, manager: Any, fresh: Any) -> Any:
-        import orbax.checkpoint as ocp
-
         def restore(**item: Any) -> Any:
             with self._file_errors():
                 return manager.restore(manager.latest_step(), args=ocp.args.Composite(**item))
@@ -144,8 +142,6 @@ def _agreed(due: bool) -> bool:
     """Whether any process's clock says so."""
     if jax.process_count() == 1:
         return due
-    from jax.experimental.multihost_utils import process_allgather
-
     return bool(process_allgather(np.array(due)).any())
 
 

@@ -12,6 +12,8 @@ from jaxnre.base.mesh import gathered
 from jaxnre.graph import Embedding, Ids
 from jaxnre.io.archive import read_archive, write_archive
 from jaxnre.io.files import PathLike, reading, replacing
+lazy from jaxnre.io.frames import embedding_from_frame
+lazy from jaxnre.io.text_vectors import names_of, read_vectors, write_text
 
 
 def save(embedding: Embedding, path: PathLike) -> None:
@@ -30,22 +32,16 @@ def save(embedding: Embedding, path: PathLike) -> None:
         if suffix == ".npz":
             write_archive(embedding, file)
         else:
-            from jaxnre.io.text_vectors import write_text
-
             write_text(embedding, file, suffix)
 
 
 def load(path: PathLike | Any) -> Embedding:
     """Read an embedding from `.npz`, `.csv` or `.emb`, or from a data frame of vectors."""
     if hasattr(path, "columns"):
-        from jaxnre.io.frames import embedding_from_frame
-
         return embedding_from_frame(path)
     path = Path(path)
     if (suffix := _suffix(path)) == ".npz":
         return read_archive(path).check()
-    from jaxnre.io.text_vectors import read_vectors
-
     return read_vectors(path, suffix)
 
 
@@ -68,8 +64,6 @@ def check_destination(path: Path, ids: Ids | None = None) -> None:
             f"Cannot write {path}. Name a file in a folder that exists and is writable."
         )
     if ids is not None and suffix != ".npz":
-        from jaxnre.io.text_vectors import names_of
-
         names_of(ids, suffix)
 
 

@@ -1,9 +1,10 @@
 """Reading timed edge lists."""
 
 import dataclasses
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import polars as pl
 
 from jaxnre.graph import Events, Ids
 from jaxnre.graph.edges import number_ends
@@ -11,9 +12,12 @@ from jaxnre.graph.events import from_timed_rows
 from jaxnre.graph.ids import SIDES
 from jaxnre.io.files import PathLike
 from jaxnre.io.options import SIDES_NOTE
-
-if TYPE_CHECKING:
-    from jaxnre.io.records import Records
+lazy from jaxnre.io.edge_list import declared_direction, declared_sides, refuse_split_nodes
+lazy from jaxnre.io.event_columns import USUAL, event_columns, shown
+lazy from jaxnre.io.header import name_two_kinds, plain
+lazy from jaxnre.io.numbering import number_ids
+lazy from jaxnre.io.records import Records, as_records, read_source
+lazy from jaxnre.io.times import read_times, with_clock_times
 
 
 def read_events(
@@ -50,12 +54,6 @@ def read_events(
         encoding: The encoding of the text.
         member: The file to read in a zip or tar archive.
     """
-    from jaxnre.io.edge_list import declared_direction, declared_sides
-    from jaxnre.io.event_columns import USUAL, event_columns, shown
-    from jaxnre.io.header import name_two_kinds, plain
-    from jaxnre.io.records import as_records, read_source
-    from jaxnre.io.times import read_times, with_clock_times
-
     records = as_records(read_source(path, encoding, member), USUAL, header, delimiter, comments, 3)
     records = with_clock_times(records)
     chosen = {"source": source, "target": target, "time": time, "weight": weight, "kind": kind}
@@ -91,12 +89,7 @@ def read_events(
     return dataclasses.replace(events, notes=(*notes, *[SIDES_NOTE] * bipartite))
 
 
-def _ends(records: "Records", columns: Any, bipartite: bool) -> tuple[Ids, np.ndarray]:
-    import polars as pl
-
-    from jaxnre.io.edge_list import refuse_split_nodes
-    from jaxnre.io.numbering import number_ids
-
+def _ends(records: Records, columns: Any, bipartite: bool) -> tuple[Ids, np.ndarray]:
     table, pairs = records.table, records.table.cells[:, list(columns)]
     missing = pairs[:, 0].is_null() | pairs[:, 1].is_null()
     table.refuse(missing, "an id is missing. Fill it in, or delete the line")

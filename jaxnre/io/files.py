@@ -106,7 +106,7 @@ def parsing(name: PathLike, kind: str, remedy: str = "Save it again") -> Iterato
     """Turn whatever another library's parser raises, which is of many kinds, into a clear error."""
     try:
         yield
-    except (JaxnreError, MemoryError):
+    except JaxnreError, MemoryError:
         raise
     except Exception as error:
         cause = str(error).partition("\n")[0][:200] or type(error).__name__

@@ -10,6 +10,9 @@ from jaxnre.graph.compiled import Signature
 from jaxnre.graph.edges import Merge
 from jaxnre.io.files import PathLike, decode, read_bytes
 from jaxnre.io.options import Format, Options, format_in
+lazy from jaxnre.io import attributed, edge_list, frames, lists, matrices, table
+lazy from jaxnre.io.frames import graph_from_frame, is_frame
+lazy from jaxnre.io.matrices import read_dense
 
 
 def read_graph(
@@ -54,8 +57,6 @@ def read_graph(
         variable: The name of the adjacency matrix in a `.mat` or `.npz` file.
         member: The name of the file to read in a zip or tar archive.
     """
-    from jaxnre.io.frames import graph_from_frame, is_frame
-
     source, target = (None if end is None else str(end) for end in (source, target))
     options = Options(directed, header, source, target, weight, bipartite, merge, variable)
     Signature(read_graph).bind(path, **options._asdict(), format=format)
@@ -92,19 +93,13 @@ def _parse(
 ) -> Graph:
     # Each parser's library is imported only when a file needs it.
     if kind in ("graphml", "gml", "gexf"):
-        from jaxnre.io import attributed
-
         network = attributed.parse(name, data, kind, encoding)
         return attributed.graph_from_network(name, network, kind, options)
     if kind in ("matlab", "numpy", "matrix_market"):
-        from jaxnre.io import matrices
-
         if kind == "matrix_market":
             return matrices.read_matrix_market(name, decode(name, data, encoding), options)
         arrays = (matrices.read_mat if kind == "matlab" else matrices.read_numpy)(name, data)
         return matrices.graph_from_arrays(name, arrays, options)
-
-    from jaxnre.io import edge_list, frames, lists, table
 
     if kind == "parquet":
         return frames.graph_from_frame(frames.read_parquet(name, data), options)
@@ -114,8 +109,6 @@ def _parse(
     if kind == "pajek":
         return lists.read_pajek(name, text, options)
     if kind == "matrix":
-        from jaxnre.io.matrices import read_dense
-
         return read_dense(table.parse_table(name, text, delimiter, comments, 20_000), options)
     if kind == "adjacency_list":
         return lists.read_adjacency_list(name, text, delimiter, comments, options)

@@ -9,6 +9,7 @@ from jaxnre.base.errors import InputError
 from jaxnre.io.files import format_of, read_bytes
 from jaxnre.io.header import plain
 from jaxnre.io.node_tables import LIST_MARK, NodeTable, from_rows
+lazy from jaxnre.io.matrices import read_mat, read_numpy
 
 _CLASS = re.compile(r"\w*(label|class|classe|category|group|community|cluster|target)s?|y")
 _MATRIX_NAMES = "group", "gnd", "Label", "labels", "y"
@@ -93,8 +94,6 @@ def _placeholders(labels: set[str]) -> set[str]:
 
 def stored_labels(path: Path, variable: str | None) -> NodeTable:
     """The labels in a `.mat` or `.npz` file, by row number."""
-    from jaxnre.io.matrices import read_mat, read_numpy
-
     arrays = (read_mat if format_of(path) == ".mat" else read_numpy)(str(path), read_bytes(path)[1])
     names = [name for name in ([variable] if variable else _MATRIX_NAMES) if name in arrays]
     if not names:

@@ -10,6 +10,8 @@ from jaxnre.base.settings import Static
 from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.io.files import PathLike, format_of
 from jaxnre.io.graphs import as_path
+lazy from jaxnre.io import feature_tables as tables, frames, label_columns, node_tables
+lazy from jaxnre.io.node_tables import read_node_table, report, some
 
 
 def read_labels(
@@ -41,8 +43,6 @@ def read_labels(
         header: Whether the first row names the columns.
         delimiter: As in `read_graph`, like `encoding`.
     """
-    from jaxnre.io import frames, label_columns, node_tables
-
     ids = nodes if isinstance(nodes, Ids) else nodes.ids
     if not frames.is_frame(path) and format_of(as_path(path)) in (".mat", ".npz"):
         found, column = label_columns.stored_labels(as_path(path), column), None
@@ -95,9 +95,6 @@ def named_features(
     encoding: str,
 ) -> tuple[Any, list[str]]:
     """`read_features`, and the names of the columns if the table has a header."""
-    from jaxnre.io import feature_tables as tables, frames
-    from jaxnre.io.node_tables import read_node_table, report, some
-
     Static(("error", "zeros")).clean("missing", missing)
     ids = nodes if isinstance(nodes, Ids) else nodes.ids
     if not frames.is_frame(path) and format_of(as_path(path)) in tables.MATRIX_FORMATS:

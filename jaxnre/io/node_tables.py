@@ -17,6 +17,7 @@ from jaxnre.io.graphs import as_path
 from jaxnre.io.header import plain
 from jaxnre.io.options import format_in
 from jaxnre.io.table import Table, parse_sheet, parse_table
+lazy from jaxnre.io.attributed import parse
 
 _ID = re.compile(r"(node|vertex|user)?ids?|nodes?|vertex")
 _NUMBERS = re.compile(r"((\d+:)?[-+]?[\d.,]+(e[-+]?\d+)?( |\Z))+", re.I)  # or `column:value` items
@@ -32,7 +33,7 @@ class NodeTable(NamedTuple):
     table: Table
     names: list[str]
 
-    def only(self, columns: Sequence[str]) -> "NodeTable":
+    def only(self, columns: Sequence[str]) -> NodeTable:
         """The columns with these names or, without a header, these numbers; the ids are 1."""
         names = self.names or [str(k + 2) for k in range(self.table.cells.width)]
         if unknown := [name for name in map(str, columns) if name not in names]:
@@ -87,8 +88,6 @@ def read_node_table(
         return from_rows(name, rows, [])
     kind = format_in(path, data)
     if kind in ("graphml", "gml", "gexf"):
-        from jaxnre.io.attributed import parse
-
         nodes = dict(parse(name, data, kind, encoding).nodes(data=True))
         names = list(dict.fromkeys(key for node in nodes.values() for key in node))
         names = [key for key in names if key != "label" or kind == "graphml"]  # a name, no class

@@ -5,6 +5,8 @@ import sys
 import threading
 from collections.abc import Iterator
 
+lazy from tqdm import tqdm
+
 from jaxnre.training import Progress
 
 _DELAY = 2.0  # seconds; a quicker call shows nothing
@@ -16,8 +18,6 @@ def progress_bar(title: str) -> Iterator[Progress | None]:
     if "ipykernel" not in sys.modules and not (sys.stderr and sys.stderr.isatty()):
         yield None
         return
-    from tqdm import tqdm
-
     bar = tqdm(desc=title, bar_format="{desc}: {elapsed}", delay=_DELAY, miniters=0, leave=False)
     finished = threading.Event()
 

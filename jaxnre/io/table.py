@@ -6,6 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 import polars as pl
+lazy import fastexcel
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_floats
@@ -25,7 +26,7 @@ class Table(NamedTuple):
     delimiter: str
     comments: list[str]
 
-    def rows(self, keep: pl.Series) -> "Table":
+    def rows(self, keep: pl.Series) -> Table:
         """The rows that a mask selects."""
         if keep.all():
             return self
@@ -156,8 +157,6 @@ def _parse_lines(
 
 def parse_sheet(name: str, data: bytes) -> Table:
     """The first sheet of a workbook. A number is read as its shortest text."""
-    import fastexcel
-
     with parsing(name, "a workbook", "Export it as CSV"):
         sheet = fastexcel.read_excel(data).load_sheet(0, header_row=None, dtypes="string")
         cells = tidy(sheet.to_polars()) if sheet.width > 1 else pl.DataFrame()

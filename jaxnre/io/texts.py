@@ -10,6 +10,10 @@ from typing import Any
 from jaxnre.base.errors import InputError
 from jaxnre.graph import Embedding, Graph, Ids
 from jaxnre.io.files import PathLike, format_of, parsing
+lazy from jaxnre.io.header import plain
+lazy from jaxnre.io.node_tables import report
+lazy from jaxnre.io.records import Records, read_source
+lazy from jaxnre.io.table import Table
 
 _ID = r"(node|vertex|user|doc|document|paper|article|page)?ids?|nodes?|vertex"
 _TEXT = r"\w*texts?|titles?|abstracts?|body|contents?|description|summary|sentence|document|review"
@@ -42,8 +46,6 @@ def read_texts(
         header: Whether the first row names the columns.
         encoding: The encoding of the text.
     """
-    from jaxnre.io.node_tables import report
-
     name, names, rows = _rows(path, numbered, encoding)
     ids = nodes if isinstance(nodes, Ids | None) else nodes.ids
     known = {str(node): node for node in ids or ()}
@@ -89,9 +91,6 @@ def read_texts(
 
 def _rows(source: Any, numbered: bool, encoding: str) -> tuple[str, list[str] | None, Rows]:
     """A source's name, the names of its columns if it declares them, and its rows."""
-    from jaxnre.io.records import Records, read_source
-    from jaxnre.io.table import Table
-
     found = read_source(source, encoding)
     if isinstance(found, Records):
         values = [x.tolist() for x in (found.values or {}).values()]
@@ -151,7 +150,6 @@ def _header_row(
     owner: str, rows: Rows, known: Any, asked: list[Any], header: bool | None, numbered: bool
 ) -> int | None:
     """The place of the header, which may be under titles."""
-    from jaxnre.io.header import plain
 
     def usual(row: list[Any]) -> int:
         return sum(x in asked or bool(re.fullmatch(f"{_ID}|{_TEXT}", plain(x))) for x in row)
@@ -179,8 +177,6 @@ def _columns(
     owner: str, names: Any, width: int, columns: Any, id_column: str | None, numbered: bool
 ) -> tuple[int, list[int]]:
     """The places of the ids and of the texts."""
-    from jaxnre.io.header import plain
-
     names = [str(x or "") for x in names] if names else [str(k + 1) for k in range(width)]
     columns = [columns] if isinstance(columns, str) else columns or []
     if unknown := [x for x in [*columns, id_column] if x is not None and x not in names]:

@@ -19,12 +19,12 @@ class Filter(NamedTuple):
     degree: Array
 
     @classmethod
-    def identity(cls) -> "Filter":
+    def identity(cls) -> Filter:
         """The filter that changes nothing."""
         return cls(jnp.float32(0), jnp.float32(1), jnp.int32(1))
 
     @classmethod
-    def damping(cls, low: Array, high: Array, wanted: Array) -> "Filter":
+    def damping(cls, low: Array, high: Array, wanted: Array) -> Filter:
         """The steepest safe filter that damps the band from `low` to `high`."""
         centre, radius = (low + high) / 2, (high - low) / 2
         reach = jnp.arccosh(jnp.maximum(jnp.abs(wanted - centre).max() / radius, 1))

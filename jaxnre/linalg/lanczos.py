@@ -29,7 +29,7 @@ class Plan(NamedTuple):
     basis: int
 
     @classmethod
-    def of(cls, dim: int, block_size: int) -> "Plan":
+    def of(cls, dim: int, block_size: int) -> Plan:
         """Sizes for `dim` eigenpairs."""
         block = min(block_size, max(dim, 4))
         locked = ceil_div(dim, block)

@@ -30,10 +30,10 @@ def shortest_paths(tiles: Tiles, lengths: Array, start: Array, limit: ArrayLike 
 
     def relax(chunk: Array, values: Array) -> Array:
         first = jnp.minimum(chunk * size, count - size)
-        rows, columns, steps = (
-            lax.dynamic_slice_in_dim(x, first, size) for x in (tiles.rows, tiles.columns, lengths)
-        )
-        offers = (take(values, columns[:, k]) + steps[:, k] for k in range(width))
+        rows, columns = (lax.dynamic_slice_in_dim(x, first, size) for x in tiles[:2])
+        # A slice with one use is fused into it, where one for all slots would be copied out.
+        steps = (lax.dynamic_slice_in_dim(lengths[:, k], first, size) for k in range(width))
+        offers = (take(values, columns[:, k]) + step for k, step in enumerate(steps))
         best = functools.reduce(lambda a, b: jnp.where(a < b, a, b), offers)
         best = jnp.where(best <= limit, best, jnp.inf)
         return values.at[rows].min(best, mode="drop", wrap_negative_indices=False)

@@ -59,7 +59,7 @@ class Operator(abc.ABC):
 
     @property
     @abc.abstractmethod
-    def T(self) -> "Operator":
+    def T(self) -> Operator:
         """The transpose."""
 
     @abc.abstractmethod
@@ -86,7 +86,7 @@ class Operator(abc.ABC):
         return over_panels(num_columns, fill, mesh.split(jnp.zeros(self.shape, jnp.float32)))
 
     @overload
-    def __matmul__(self, other: "Operator") -> "Operator": ...
+    def __matmul__(self, other: Operator) -> Operator: ...
     @overload
     def __matmul__(self, other: ArrayLike) -> Array: ...
     def __matmul__(self, other: Any) -> Any:
@@ -101,14 +101,14 @@ class Operator(abc.ABC):
     def __rmatmul__(self, other: ArrayLike) -> Array:
         return (self.T @ jnp.asarray(other).T).T
 
-    def __add__(self, other: "Operator") -> "Operator":
+    def __add__(self, other: Operator) -> Operator:
         if not isinstance(other, Operator) or other.shape != self.shape:
             raise InputError(
                 f"Only another operator of shape {self.shape} can be added to this one."
             )
         return Sum(self, other)
 
-    def __mul__(self, factor: ArrayLike) -> "Operator":
+    def __mul__(self, factor: ArrayLike) -> Operator:
         if isinstance(factor, Operator) or jnp.ndim(factor):
             raise InputError(
                 "`*` scales an operator by a number. Use `@`, with `Diagonal` for rows."
@@ -117,16 +117,16 @@ class Operator(abc.ABC):
 
     __rmul__ = __mul__
 
-    def __truediv__(self, divisor: ArrayLike) -> "Operator":
+    def __truediv__(self, divisor: ArrayLike) -> Operator:
         return self * (1 / divisor)
 
-    def __neg__(self) -> "Operator":
+    def __neg__(self) -> Operator:
         return self * -1
 
-    def __sub__(self, other: "Operator") -> "Operator":
+    def __sub__(self, other: Operator) -> Operator:
         return self + -other
 
-    def __pow__(self, exponent: ArrayLike) -> "Operator":
+    def __pow__(self, exponent: ArrayLike) -> Operator:
         return Power(square(self), whole_number(0, static=False).clean("exponent", exponent))
 
 

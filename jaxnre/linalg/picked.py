@@ -27,7 +27,7 @@ class Picked(Operator):
         return (self.width, len(self.rows)) if self.transposed else (len(self.rows), self.width)
 
     @property
-    def T(self) -> "Picked":
+    def T(self) -> Picked:
         return Picked(self.matrix, self.rows, self.width, not self.transposed)
 
     def apply(self, block: Array) -> Array:

@@ -75,7 +75,9 @@ def _multiply(num_rows: int, tiles: Tiles, block: Array) -> Array:
 
         return panels.through(multiply_panel, own_rows, ceil_div(own_rows.shape[1], num_panels))
 
-    tiles = Tiles(*map(mesh.padded, tiles, (-1, 0, 0)))  # they may have been cut outside the mesh
+    tiles = Tiles(
+        *map(mesh.padded, tiles, (-1, 0, 0), strict=True)
+    )  # they may have been cut outside the mesh
     return mesh.on_each(part, mesh.SPLIT, mesh.SPLIT)(tiles, mesh.padded(block))[: len(block)]
 
 
@@ -186,7 +188,7 @@ class Sparse(Operator):
     size: tuple[int, int] = static()
 
     @classmethod
-    def of(cls, source: Graph | SparseFeatures) -> "Sparse":
+    def of(cls, source: Graph | SparseFeatures) -> Sparse:
         """For a graph, the matrix whose entry (i, j) is the weight of the arc from i to j."""
         if isinstance(source, SparseFeatures):
             return cls(_cut(*source.rows), _cut(*source.columns), source.shape)
@@ -198,12 +200,12 @@ class Sparse(Operator):
         return self.size
 
     @property
-    def T(self) -> "Sparse":
+    def T(self) -> Sparse:
         if self.transposed_tiles is None:
             return self
         return Sparse(self.transposed_tiles, self.tiles, self.size[::-1])
 
-    def reweighted(self, function: Callable[[Array, Array, Array], Array]) -> "Sparse":
+    def reweighted(self, function: Callable[[Array, Array, Array], Array]) -> Sparse:
         """`function(i, j, A[i, j])` in place of each entry. It must keep 0 at 0, and may add heads.
 
         It gets three matrices that broadcast together.
@@ -215,7 +217,7 @@ class Sparse(Operator):
             self.size,
         )
 
-    def scaled(self, left: Array, right: Array, function: Callable[[Array], Array]) -> "Sparse":
+    def scaled(self, left: Array, right: Array, function: Callable[[Array], Array]) -> Sparse:
         """`function(left[i] * A[i, j] * right[j])`, for a function that keeps 0 at 0."""
         return self.reweighted(lambda i, j, x: function(x * (take(left, i) * take(right, j))))
 

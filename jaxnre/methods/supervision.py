@@ -32,7 +32,7 @@ class Supervision(NamedTuple):
     multi_label: bool = False
 
     @classmethod
-    def of(cls, given: dict[str, Any], learns: bool) -> "Supervision":
+    def of(cls, given: dict[str, Any], learns: bool) -> Supervision:
         """That of a call's arguments. A method that `learns` to predict needs two classes."""
         labels, train, validation = (given.get(x) for x in ("labels", "train", "validation"))
         if labels is None:

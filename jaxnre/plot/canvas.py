@@ -1,23 +1,20 @@
 """Axes, colours and legends. Matplotlib is imported only once something is drawn."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib import colormaps, pyplot
+lazy from matplotlib.axes import Axes
 
 from jaxnre.base.errors import InputError
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 GREY = "#c8c8c8"
 
 
-def panels(ax: Any, count: int, size: tuple[float, float] = (3.4, 3.4)) -> "list[Axes]":
+def panels(ax: Any, count: int, size: tuple[float, float] = (3.4, 3.4)) -> list[Axes]:
     """The given axes, or a new figure of that many."""
     if ax is None:
-        from matplotlib import pyplot
-
         columns = count if count <= 4 else 3 if count <= 6 else 4
         rows = -(-count // columns)
         figure = pyplot.figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
@@ -27,7 +24,7 @@ def panels(ax: Any, count: int, size: tuple[float, float] = (3.4, 3.4)) -> "list
     return list(np.ravel(ax))
 
 
-def panel(ax: "Axes | None") -> "Axes":
+def panel(ax: Axes | None) -> Axes:
     """The given axes, or a new figure's."""
     return panels(ax, 1, (5.6, 4.0))[0]
 
@@ -39,8 +36,6 @@ def literal(text: Any) -> str:
 
 def colours(count: int) -> list[Any]:
     """Distinct colours, none of them grey."""
-    from matplotlib import colormaps
-
     pairs = np.delete(colormaps["tab20"](np.arange(20)), [14, 15], axis=0)
     listed = [*pairs[::2], *pairs[1::2]]
     return (
@@ -48,7 +43,7 @@ def colours(count: int) -> list[Any]:
     )
 
 
-def legend(ax: "Axes", handles: Sequence[Any], names: Sequence[Any], title: str = "") -> None:
+def legend(ax: Axes, handles: Sequence[Any], names: Sequence[Any], title: str = "") -> None:
     """A legend beside the axes, where it hides nothing."""
     texts = [f" {literal(name)}" for name in names]  # a name that starts with _ would be dropped
     place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}

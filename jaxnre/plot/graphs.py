@@ -1,11 +1,15 @@
 """Drawings of a graph, with its nodes coloured."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jax
 import numpy as np
 from jax.typing import ArrayLike
+lazy import networkx
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.collections import LineCollection
+lazy from matplotlib.colors import to_rgba
 
 from jaxnre.base.errors import InputError
 from jaxnre.evaluate.inputs import as_embedding, labels_for, single
@@ -17,9 +21,6 @@ from jaxnre.methods.factorization.embed import embed
 from jaxnre.plot.canvas import GREY, colours, panel, panels
 from jaxnre.plot.points import dots, project, scatter
 from jaxnre.proximity import Hierarchy
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MAX_STRESS, _MAX_SPRINGS = 150, 499
 _MAX_LEVELS, _LARGEST_DOT = 8, 600
@@ -33,8 +34,6 @@ def layout(graph: Graph, *, seed: int = 0) -> np.ndarray:
     simple = from_rows(sources, targets, None, graph.anonymous().ids, directed=False)
     if graph.num_nodes > _MAX_SPRINGS:
         return project(embed(jax.random.key(seed), simple, dim=32), "tsne", seed=seed)
-    import networkx
-
     network = simple.to_networkx()
     if len(network) <= _MAX_STRESS and networkx.is_connected(network):
         places = networkx.kamada_kawai_layout(network)  # which keeps nodes from overlapping
@@ -43,9 +42,7 @@ def layout(graph: Graph, *, seed: int = 0) -> np.ndarray:
     return project(np.array(list(places.values())))
 
 
-def _edges(ax: "Axes", graph: Graph, positions: np.ndarray) -> None:
-    from matplotlib.collections import LineCollection
-
+def _edges(ax: Axes, graph: Graph, positions: np.ndarray) -> None:
     ends = np.column_stack(graph.to_edges()[:2])
     ends = np.random.default_rng(0).permutation(ends)[:_MAX_DRAWN_EDGES]
     strength = float(np.clip(8 / max(len(ends), 1) ** 0.5, 0.03, 0.6))
@@ -68,8 +65,8 @@ def graph(
     labels: Any = None,
     *,
     positions: ArrayLike | None = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """Nodes coloured by label, over at most 50,000 random edges. See `layout` for `positions`."""
     places, ax = _positions(graph, positions), panel(ax)
     _edges(ax, graph, places)
@@ -90,8 +87,6 @@ def hierarchy(
     A merged node has the label of most of its members. By default up to 8 levels are shown, from
     the finest to the coarsest. `labels` and `positions` are for level 0, as in `graph`.
     """
-    from matplotlib.colors import to_rgba
-
     if not isinstance(hierarchy, Hierarchy):
         raise InputError("This draws the result of `proximity.coarsen(graph)`.")
     finest, last = hierarchy.graphs[0], len(hierarchy.parents)

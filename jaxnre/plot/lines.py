@@ -1,8 +1,10 @@
 """Curves and heat maps: of sweeps, of training and of outbreaks."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import polars as pl
+lazy from matplotlib.axes import Axes
 
 from jaxnre.base.errors import InputError
 from jaxnre.evaluate.scores import title
@@ -10,15 +12,11 @@ from jaxnre.evaluate.sweeps import columns_of, summarize
 from jaxnre.graph import Embedding
 from jaxnre.plot.canvas import colours, legend, literal, panel
 
-if TYPE_CHECKING:
-    import polars as pl
-    from matplotlib.axes import Axes
-
 _MAX_OUTBREAKS = 200
 
 
 def _summary(
-    table: "pl.DataFrame", axes: list[str], metric: str | None
+    table: pl.DataFrame, axes: list[str], metric: str | None
 ) -> tuple[Any, str, list[str]]:
     """The summary, the metric, and the other settings that vary."""
     settings, metrics = columns_of(table)
@@ -32,8 +30,8 @@ def _summary(
 
 
 def curves(
-    table: "pl.DataFrame", x: str, metric: str | None = None, *, ax: "Axes | None" = None
-) -> "Axes":
+    table: pl.DataFrame, x: str, metric: str | None = None, *, ax: Axes | None = None
+) -> Axes:
     """A sweep's metric against one setting, with a band of one standard deviation.
 
     There is a line for each combination of the other settings that vary, and a dashed level for a
@@ -70,8 +68,8 @@ def curves(
 
 
 def heatmap(
-    table: "pl.DataFrame", x: str, y: str, metric: str | None = None, *, ax: "Axes | None" = None
-) -> "Axes":
+    table: pl.DataFrame, x: str, y: str, metric: str | None = None, *, ax: Axes | None = None
+) -> Axes:
     """A sweep's mean metric over two settings. No other setting may vary."""
     summary, metric, others = _summary(table, [x, y], metric)
     if others:
@@ -96,7 +94,7 @@ def heatmap(
     return ax
 
 
-def loss(embedding: Embedding, *, ax: "Axes | None" = None) -> "Axes":
+def loss(embedding: Embedding, *, ax: Axes | None = None) -> Axes:
     """The loss per example in each round of training. A sweep gives a line for each member."""
     if getattr(embedding, "losses", None) is None:
         raise InputError("This embedding has no losses. Only trained methods, like DeepWalk, do.")
@@ -108,7 +106,7 @@ def loss(embedding: Embedding, *, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def outbreaks(times: Any, *, ax: "Axes | None" = None) -> "Axes":
+def outbreaks(times: Any, *, ax: Axes | None = None) -> Axes:
     """How many nodes have been infected by each time: in the first 200 outbreaks, and on average.
 
     `times` is what `sampling.infection_times` or `sampling.cascades` gives.

@@ -1,9 +1,13 @@
 """Embeddings as points in the plane."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from jax.typing import ArrayLike
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.colors import to_rgba
+lazy from matplotlib.lines import Line2D
+lazy from sklearn.manifold import TSNE
 
 from jaxnre.base.errors import InputError, JaxnreError
 from jaxnre.evaluate.inputs import as_embedding, labels_for
@@ -11,9 +15,6 @@ from jaxnre.graph import Embedding, Ids
 from jaxnre.graph.compiled import Signature
 from jaxnre.graph.labels import class_names
 from jaxnre.plot.canvas import GREY, colours, legend, panel
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 Projection = Literal["pca", "tsne", "umap"]
 
@@ -42,8 +43,6 @@ def project(
     if projection == "pca" or n < 5 or not principal.any():
         return principal
     if projection == "tsne":
-        from sklearn.manifold import TSNE
-
         start = 1e-4 * principal / principal[:, 0].std()
         solver = TSNE(perplexity=min(30, (n - 1) / 3), init=start, random_state=seed)
         return np.asarray(solver.fit_transform(centred / np.abs(centred).max()))
@@ -61,8 +60,8 @@ def embedding(
     *,
     projection: Projection = "pca",
     seed: int = 0,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """A point for each node, coloured by its label: see `scatter`."""
     embedding = as_embedding(embedding)
     points, ax = project(embedding, projection, seed=seed), panel(ax)
@@ -77,11 +76,8 @@ def dots(count: int) -> dict[str, Any]:
     return {"s": np.clip(12_000 / count, 1, 70), "linewidths": 0, "rasterized": count > 5000}
 
 
-def scatter(ax: "Axes", points: np.ndarray, ids: Ids, labels: Any) -> None:
+def scatter(ax: Axes, points: np.ndarray, ids: Ids, labels: Any) -> None:
     """Points coloured by class, grey without one. A node with several shows its rarest."""
-    from matplotlib.colors import to_rgba
-    from matplotlib.lines import Line2D
-
     ax.set_aspect("equal", adjustable="datalim")
     if labels is None:
         ax.scatter(*points.T, color=colours(1)[0], zorder=2, **dots(len(ids)))

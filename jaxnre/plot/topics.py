@@ -1,8 +1,9 @@
 """PLANE's map."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from jaxnre.base.errors import InputError
 from jaxnre.graph import Embedding
@@ -11,13 +12,10 @@ from jaxnre.methods.topics.model import top_words
 from jaxnre.plot.canvas import literal, panels
 from jaxnre.plot.points import scatter
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 def topic_map(
-    fitted: Embedding, labels: Any = None, *, num_words: int = 2, ax: "Axes | None" = None
-) -> "Axes":
+    fitted: Embedding, labels: Any = None, *, num_words: int = 2, ax: Axes | None = None
+) -> Axes:
     """The documents of a result of `plane`, coloured by label, and each topic's top words."""
     if result_of(fitted, "plane").dim != 2:
         raise InputError(f"This map has {fitted.dim} columns. Fit it with `dim=2`.")

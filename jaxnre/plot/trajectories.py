@@ -1,18 +1,16 @@
 """Nodes that move through snapshots."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.axes import Axes
 
 from jaxnre.base.errors import InputError
 from jaxnre.evaluate.inputs import as_embedding, single
 from jaxnre.graph import Embedding
 from jaxnre.plot.canvas import literal, panel
 from jaxnre.plot.points import principal_axes, scatter
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOVERS = 5
 
@@ -22,8 +20,8 @@ def trajectories(
     nodes: Iterable[Any] | None = None,
     labels: Any = None,
     *,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: Axes | None = None,
+) -> Axes:
     """The last snapshot's points, and the paths by which some nodes got there.
 
     Args:

@@ -25,7 +25,7 @@ class Scaling(NamedTuple):
     shift: Array
 
     @classmethod
-    def of(cls, features: Features) -> "Scaling":
+    def of(cls, features: Features) -> Scaling:
         """Dense columns get mean 0 and variance 1. If none varies, they stay as they are.
 
         Sparse columns are counts, and stay, but for two kinds of measurement among them. One that

@@ -43,7 +43,7 @@ class RoughPass(NamedTuple):
     num_turns: int  # of k-means
 
     @classmethod
-    def of(cls, num_nodes: int, count: int) -> "RoughPass":
+    def of(cls, num_nodes: int, count: int) -> RoughPass:
         """The pass for `count` cells. It is coarser on larger graphs."""
         few = affordable_cells(num_nodes, _ROUGH_ENTRIES, *_ROUGH_CELLS)
         few = min(max(few, count // 4), num_nodes)

@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+lazy from scipy.sparse import csr_array
 
 from jaxnre.base.errors import InputError, Status, raise_on_failure
 from jaxnre.base.settings import Size
@@ -201,8 +202,6 @@ def _numbered(first: np.ndarray, second: np.ndarray, n: int) -> np.ndarray:
 
 def _merged(arcs: Any, rows: np.ndarray) -> Any:
     """Z^T A Z off the diagonal, for the matrix Z of members."""
-    from scipy.sparse import csr_array
-
     listed = arcs.tocoo()
     sources, targets, n = rows[listed.row], rows[listed.col], rows.max() + 1
     between = sources != targets

@@ -21,7 +21,7 @@ class Constants(Operator):
     entries: Array
 
     @classmethod
-    def of(cls, roots: Array, degrees: Array) -> "Constants":
+    def of(cls, roots: Array, degrees: Array) -> Constants:
         """From a row for each node's component, such as `components` gives."""
         roots = jnp.where(degrees > 0, roots, jnp.arange(len(roots), dtype=roots.dtype))
         volumes = take(sum_by(roots, degrees, len(roots)), roots)

@@ -1,7 +1,7 @@
 """Weighting edges by the small subgraphs that they are in. This runs on the host."""
 
 import dataclasses
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -10,9 +10,7 @@ from jaxnre.base.settings import NotNegative
 from jaxnre.base.tracing import is_concrete
 from jaxnre.graph import Graph
 from jaxnre.graph.compiled import Signature
-
-if TYPE_CHECKING:
-    from jaxnre.proximity.graphlets.skeleton import Skeleton
+lazy from jaxnre.proximity.graphlets.skeleton import Skeleton, tally
 
 Motif = Literal["triangle", "wedge", "4-clique"]
 MOTIF_NOTE = "weighted by motifs"
@@ -28,8 +26,6 @@ def motif_counts(graph: Graph, motif: Motif = "triangle") -> np.ndarray:
         >>> motif_counts(nre.star(3), "wedge").tolist()
         [2, 2, 2, 2, 2, 2]
     """
-    from jaxnre.proximity.graphlets.skeleton import Skeleton
-
     Signature(motif_counts).bind(graph, motif)
     if not is_concrete(graph):
         raise InputError("Motifs are counted on the host. Count them before `jit` or `vmap`.")
@@ -44,10 +40,8 @@ def motif_counts(graph: Graph, motif: Motif = "triangle") -> np.ndarray:
     return np.asarray(np.append(counts, 0)[np.where(real, arcs, -1)])
 
 
-def _cliques_on_arcs(graph: "Skeleton", size: int) -> np.ndarray:
+def _cliques_on_arcs(graph: Skeleton, size: int) -> np.ndarray:
     """Each clique is found among the higher neighbours of its lowest node."""
-    from jaxnre.proximity.graphlets.skeleton import tally
-
     counts = np.zeros(len(graph.targets), np.int64)
     for _, spokes, _, linked, rims in graph.neighbourhoods(graph.upward):
         on_rims = linked.astype(np.float32)

@@ -36,7 +36,7 @@ class Multiresolution:
     values: Array
 
     @classmethod
-    def of(cls, matrix: Array, priorities: Array, num_levels: int) -> "Multiresolution":
+    def of(cls, matrix: Array, priorities: Array, num_levels: int) -> Multiresolution:
         """Each level halves the active rows, and keeps only the diagonal of the others."""
         levels: list[Level] = []
         retired: list[Array] = []

@@ -54,7 +54,7 @@ class ArcTable:
     depth: Array
 
     @classmethod
-    def of(cls, graph: Graph) -> "ArcTable":
+    def of(cls, graph: Graph) -> ArcTable:
         """The table of a graph, built in time linear in its arcs."""
         depth = 32 - lax.clz(jnp.diff(graph.offsets).max())
         if not graph.weighted:
@@ -66,7 +66,7 @@ class ArcTable:
         return cls(graph.offsets, graph.targets, running - before_row, depth)
 
     @classmethod
-    def of_mask(cls, mask: Array) -> "ArcTable":
+    def of_mask(cls, mask: Array) -> ArcTable:
         """The table of a boolean matrix, which need not be square."""
         height, width = mask.shape
         offsets = jnp.arange(height + 1, dtype=jnp.int32) * width

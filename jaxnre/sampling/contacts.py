@@ -43,7 +43,7 @@ class Contacts:
     ticket_rates: Array  # for each node, the hazard that one of its tickets stands for
 
     @classmethod
-    def of(cls, graph: Graph, epidemic: Epidemic) -> "Contacts":
+    def of(cls, graph: Graph, epidemic: Epidemic) -> Contacts:
         """Built in time linear in the nodes or, if the graph is weighted, the arcs."""
         nodes = jnp.arange(graph.num_nodes)
         if not graph.weighted:

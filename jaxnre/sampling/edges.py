@@ -32,7 +32,7 @@ class NoiseTable:
     ticket_ends: Array
 
     @classmethod
-    def of(cls, counts: Array, power: ArrayLike = 0.75) -> "NoiseTable":
+    def of(cls, counts: Array, power: ArrayLike = 0.75) -> NoiseTable:
         """Rows in proportion to a power of their counts."""
         return cls(_ticket_ends(safe_power(counts, power)))
 

@@ -39,7 +39,7 @@ class Epidemic:
         recovery_rate: Rates,
         probability: Chances | None = None,
         horizon: Horizon | None = None,
-    ) -> "Epidemic":
+    ) -> Epidemic:
         """SIR or, if `probability` is given, independent cascades."""
 
         def per_node(name: str, values: Rates) -> Array:

@@ -56,7 +56,7 @@ class Relays:
     chance: Array
 
     @classmethod
-    def of(cls, steps: Layers, labels: Array, chance: Array) -> "Relays":
+    def of(cls, steps: Layers, labels: Array, chance: Array) -> Relays:
         """`labels` is a boolean matrix of nodes by classes."""
         return cls(steps, ArcTable.of_mask(labels), ArcTable.of_mask(labels.T), chance)
 

@@ -69,7 +69,7 @@ class Holdings:
     num_parts: int = static(default=1)
 
     @classmethod
-    def of(cls, source: Texts | Graph, labels: Array | None = None) -> "Holdings":
+    def of(cls, source: Texts | Graph, labels: Array | None = None) -> Holdings:
         """With a boolean matrix of `labels`, a class stands in for each labelled node."""
         if isinstance(source, Graph):
             items, totals = ArcTable.of(source), source.degrees
@@ -101,7 +101,7 @@ class Cooccurrences:
     num_parts: int = static(default=1)
 
     @classmethod
-    def of(cls, texts: Texts, window: int) -> "Cooccurrences":
+    def of(cls, texts: Texts, window: int) -> Cooccurrences:
         """Every such pair of places is equally likely."""
         return cls(texts.words, segment_ids(texts.offsets, len(texts.words)), window)
 

@@ -114,7 +114,7 @@ class PathPairs:
     @classmethod
     def of(
         cls, graph: Graph, steps: Array, paths: Sequence[tuple[int, ...]], origins: ArrayLike
-    ) -> "PathPairs":
+    ) -> PathPairs:
         """For paths whose steps are lines of `steps`, from the nodes in their line of `origins`."""
         n, sources = graph.num_nodes, graph.sources
         rests = sorted(
@@ -134,7 +134,7 @@ class PathPairs:
         return cls(starts, arcs, begun.sum(axis=1), n, max(map(len, paths)))
 
     @classmethod
-    def of_types(cls, graph: Graph, paths: Sequence[tuple[int, ...]]) -> "PathPairs":
+    def of_types(cls, graph: Graph, paths: Sequence[tuple[int, ...]]) -> PathPairs:
         """For meta paths, as the codes of their types."""
         origins = graph.require("types", "A meta path").masks[np.array([x[0] for x in paths])]
         return cls.of(graph, typed_steps(graph), [path[1:] for path in paths], origins)

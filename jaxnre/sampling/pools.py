@@ -18,7 +18,7 @@ class Pool:
     count: Array
 
     @classmethod
-    def of(cls, stream: Stream, mask: Array) -> "Pool":
+    def of(cls, stream: Stream, mask: Array) -> Pool:
         """The rows that a mask marks, in random order."""
         rows = stream.shuffled(jnp.arange(len(mask), dtype=jnp.int32), len(mask))
         places = running_sum(take(mask, rows).astype(jnp.int32))

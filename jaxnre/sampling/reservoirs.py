@@ -28,13 +28,13 @@ class Reservoirs:
     degrees: Array
 
     @classmethod
-    def empty(cls, num_nodes: int, num_slots: int) -> "Reservoirs":
+    def empty(cls, num_nodes: int, num_slots: int) -> Reservoirs:
         """Those of a graph without edges."""
         zeros = jnp.zeros((num_nodes, num_slots), jnp.float32)
         return cls(jnp.full(zeros.shape, -1, jnp.int32), zeros, zeros[:, 0])
 
     @classmethod
-    def of(cls, stream: Stream, change: Change, old: "Reservoirs") -> "Reservoirs":
+    def of(cls, stream: Stream, change: Change, old: Reservoirs) -> Reservoirs:
         """After a change, with as few slots replaced as the law allows.
 
         A slot stays with the ratio of its neighbour's new share to its old, and is otherwise drawn

@@ -32,7 +32,7 @@ class Bias(NamedTuple):
     back_tickets: Array
 
     @classmethod
-    def of(cls, graph: Graph, arcs: ArcTable, p: ArrayLike, q: ArrayLike) -> "Bias":
+    def of(cls, graph: Graph, arcs: ArcTable, p: ArrayLike, q: ArrayLike) -> Bias:
         """Look up every arc's way back, unless p = q = 1."""
         unused = jnp.zeros(graph.capacity, jnp.uint32)
         bias = cls(jnp.asarray(p, jnp.float32), jnp.asarray(q, jnp.float32), unused, unused)

@@ -25,7 +25,7 @@ class Strangers:
     weights: Array
 
     @classmethod
-    def of(cls, stream: Stream, graph: Graph, count: int) -> "Strangers":
+    def of(cls, stream: Stream, graph: Graph, count: int) -> Strangers:
         """`count` for each node."""
         n = graph.num_nodes
         nodes = jnp.arange(n, dtype=jnp.int32)

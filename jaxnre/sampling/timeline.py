@@ -31,7 +31,7 @@ class Timeline:
     depth: Array
 
     @classmethod
-    def of(cls, events: Events) -> "Timeline":
+    def of(cls, events: Events) -> Timeline:
         """That of a stream's contacts. Concrete events are sorted on the host, which is quicker."""
         events = events.anonymous()
         numpy: Any = np if is_concrete(events) else jnp

@@ -19,10 +19,10 @@ NO_TRACED_CHECKPOINT = (
 class Checkpoints(Protocol):
     """Where the state is kept between runs. `jaxnre.Checkpoint` keeps it in a folder."""
 
-    def of(self, arguments: Mapping[str, Any]) -> "Checkpoints":
+    def of(self, arguments: Mapping[str, Any]) -> Checkpoints:
         """Those of a call with these arguments."""
 
-    def part(self, number: int) -> "Checkpoints":
+    def part(self, number: int) -> Checkpoints:
         """Those of one of a call's several runs of training."""
 
     def resumed[S](self, fresh: S) -> AbstractContextManager[tuple[S, Callable[[S], object]]]:

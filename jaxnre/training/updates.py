@@ -116,7 +116,7 @@ class Table(NamedTuple):
 
     def updated(
         self, optimizer: Optimizer, rate: Any, decay: Any, *sides: tuple[Array, Array, Any]
-    ) -> "Table":
+    ) -> Table:
         """`update_rows` for some sets of rows, gradients and loads, damped by each row's load.
 
         Pairs that meet on one row in one step would overshoot together, so they share it.

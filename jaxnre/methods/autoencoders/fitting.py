@@ -33,7 +33,7 @@ class View:
     width: int = static()
 
     @classmethod
-    def of(cls, graph: Graph) -> "View":
+    def of(cls, graph: Graph) -> View:
         """The rows of the adjacency matrix, each divided by its largest weight."""
         values = over_largest(graph.weights, graph.sources, graph.num_nodes)
         return cls(Compressed(graph.offsets, graph.targets, values), graph.num_nodes)
@@ -75,7 +75,7 @@ class Reconstruction:
     model: nn.Autoencoder = static()
 
     @classmethod
-    def of(cls, model: nn.Autoencoder, views: Any, ties: Graph, weights: Any) -> "Reconstruction":
+    def of(cls, model: nn.Autoencoder, views: Any, ties: Graph, weights: Any) -> Reconstruction:
         """For the arguments, see `fit_autoencoder`."""
         degrees = at_mean_weight_one(ties).degrees
         return cls(*views, ArcTable.of(ties), degrees, *weights, model)  # type: ignore[call-arg]

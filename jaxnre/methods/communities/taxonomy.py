@@ -36,7 +36,7 @@ class Taxonomy:
     sticks: tuple[Array, ...]
 
     @classmethod
-    def empty(cls, num_levels: int, branching: int, width: int) -> "Taxonomy":
+    def empty(cls, num_levels: int, branching: int, width: int) -> Taxonomy:
         """A tree that next to no path enters."""
         parents = [branching**level for level in range(num_levels - 1)]
         return cls(
@@ -80,12 +80,12 @@ class Taxonomy:
 
     def expected(self, posterior: Posterior, dim: int) -> Array:
         """Each node's mean centre at every level, with zeros for the root and the free columns."""
-        means = jnp.hstack(list(map(dot, posterior.visits[1:], self.centres)))
+        means = jnp.hstack(list(map(dot, posterior.visits[1:], self.centres, strict=True)))
         return jnp.pad(means, ((0, 0), (self.width, dim - self.width - means.shape[1])))
 
     def refitted(
         self, stream: Stream, vectors: Array, posterior: Posterior, concentration: Any
-    ) -> "Taxonomy":
+    ) -> Taxonomy:
         """The M step. A category with under 1% of the nodes opens anew at a node of its parent."""
         all_centres, all_sticks = [], []
         for level, block in enumerate(self.blocks(vectors)):

@@ -31,7 +31,7 @@ class Windows:
     lookback: int = static()
 
     @staticmethod
-    def of(key: Array, snapshots: Snapshots, history: int, lookback: int) -> "Windows":
+    def of(key: Array, snapshots: Snapshots, history: int, lookback: int) -> Windows:
         """Those that end in one of the last `history` snapshots, but not in the first."""
         count = min(history, max(len(snapshots) - 1, 1)) + lookback
         return _windows(key, snapshots.recent(count), count, lookback)

@@ -71,7 +71,7 @@ class Prices(NamedTuple):
     lowering: float
 
     @classmethod
-    def measured(cls, graph: Graph) -> "Prices":
+    def measured(cls, graph: Graph) -> Prices:
         """From a sparse product on this graph, a dense one, and tracing a small solver."""
         n, step = graph.num_nodes, proximity.undirected_step(graph)
         block = jax.device_put(np.ones((n, RoughPass.of(n, 1).width), np.float32))

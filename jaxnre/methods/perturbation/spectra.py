@@ -68,7 +68,7 @@ class Spectrum(NamedTuple):
     status: Array
 
     @classmethod
-    def kept_in(cls, state: Embedding | None, name: str = "") -> "Spectrum | None":
+    def kept_in(cls, state: Embedding | None, name: str = "") -> Spectrum | None:
         """The inverse of `parameters`."""
         return None if state is None else cls(*(state.parameters[name + x] for x in cls._fields))
 

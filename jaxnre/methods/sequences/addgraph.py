@@ -162,7 +162,7 @@ class Corruptions:
         )
         added = false, false[::-1], jnp.tile(usable, 2) * mean_weight(graph)
         sources, targets, weights = map(
-            jnp.append, (graph.sources, graph.targets, graph.weights), added
+            jnp.append, (graph.sources, graph.targets, graph.weights), added, strict=True
         )
         graph = dataclasses.replace(
             from_arcs(sources, targets, weights, graph.num_nodes), by_target=None

@@ -162,7 +162,7 @@ class Scan:
     window_size: int = static()
 
     @classmethod
-    def of(cls, events: Events, model: Dynamics, window_size: int) -> "Scan":
+    def of(cls, events: Events, model: Dynamics, window_size: int) -> Scan:
         """For padded events."""
         count, n = jnp.sum(events.sources >= 0, dtype=jnp.int32), events.num_nodes
         ends = jnp.stack([events.targets, events.sources])[: 2 - events.directed].ravel()

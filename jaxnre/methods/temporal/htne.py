@@ -129,7 +129,7 @@ class Hawkes:
 
     @staticmethod
     @functools.partial(jax.jit, static_argnums=(3, 4, 5))
-    def of(events: Events, line: Timeline, num_negatives: Any, *sizes: Any) -> "Hawkes":
+    def of(events: Events, line: Timeline, num_negatives: Any, *sizes: Any) -> Any:
         """The sizes are the static fields."""
         live = (jnp.arange(len(line.targets)) < line.num_arcs).astype(jnp.float32)
         noise = NoiseTable.of(sum_by(line.targets, live, events.num_nodes))

@@ -51,7 +51,7 @@ class Links:
     num_negatives: Any
 
     @classmethod
-    def of(cls, graph: Graph, weight: Any, num_negatives: Any) -> "Links":
+    def of(cls, graph: Graph, weight: Any, num_negatives: Any) -> Links:
         """Those of any graph."""
         graph = at_mean_weight_one(as_undirected(graph))
         return cls(graph, proximity.adjacency(graph), weight, num_negatives)

@@ -1,6 +1,6 @@
 """Graphlet degrees, from rooted homomorphism counts."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -9,9 +9,8 @@ from jaxnre.base.memory import require_floats
 from jaxnre.base.tracing import is_concrete
 from jaxnre.graph import Graph
 from jaxnre.graph.compiled import checked
-
-if TYPE_CHECKING:
-    from jaxnre.proximity.graphlets.skeleton import Skeleton
+lazy from jaxnre.proximity.graphlets import apexes, catalogue, cycles, elimination, skeleton
+lazy from jaxnre.proximity.graphlets.skeleton import Skeleton
 
 _MAX_WORK = 2e9  # in sparse multiplications; a few minutes
 _QUICK_WORK = 5e7
@@ -35,8 +34,6 @@ def graphlet_degrees(graph: Graph, size: Literal[4, 5] = 5) -> np.ndarray:
         [4, 0, 6, 0, 0, 0, 0, 4]
     """
     # SciPy's sparse module is slow to import, so `import jaxnre` leaves it out.
-    from jaxnre.proximity.graphlets import apexes, catalogue, cycles, elimination, skeleton
-
     if not is_concrete(graph):
         raise InputError("Graphlets are counted on the host. Count them before `jit` or `vmap`.")
     simple = skeleton.Skeleton(graph.to_scipy())
@@ -61,12 +58,10 @@ def graphlet_degrees(graph: Graph, size: Literal[4, 5] = 5) -> np.ndarray:
 
 def quick_size(graph: Graph) -> Literal[4, 5]:
     """5 if that takes a few seconds at most on this graph, else 4."""
-    from jaxnre.proximity.graphlets.skeleton import Skeleton
-
     return 5 if _cost_of_five(Skeleton(graph.to_scipy()))[0] <= _QUICK_WORK else 4
 
 
-def _cost_of_five(graph: "Skeleton") -> tuple[float, float]:
+def _cost_of_five(graph: Skeleton) -> tuple[float, float]:
     """About how much work 73 orbits take, and how many floats."""
     degrees, higher = graph.degrees.astype(float), graph.count_from(graph.upward).astype(float)
     two_steps = np.bincount(graph.sources, degrees[graph.targets], graph.num_nodes)
@@ -76,7 +71,7 @@ def _cost_of_five(graph: "Skeleton") -> tuple[float, float]:
     return float(work), float(50 * within_two.sum())
 
 
-def _check_reach(graph: "Skeleton", size: int) -> None:
+def _check_reach(graph: Skeleton, size: int) -> None:
     """Refuse counts that could pass int64, or that would take too much time or memory."""
     top, remedy = int(graph.degrees[-1]), _FOR_FIVE if size == 5 else "Drop the largest hubs"
     if top ** (size - 1) >= 2**63:

@@ -17,8 +17,8 @@ from jaxnre.proximity.graphlets.skeleton import Skeleton, row_blocks, tally
 class Pull(NamedTuple):
     """The vector `link @ weight`."""
 
-    link: "Link | None"
-    weight: "Weight"
+    link: Link | None
+    weight: Weight
 
 
 Weight = tuple[Pull, ...]  # the product of these vectors
@@ -30,11 +30,11 @@ class Link(NamedTuple):
     In place of a link, `None` is the adjacency matrix.
     """
 
-    left: "Link | None"
+    left: Link | None
     weight: Weight
-    right: "Link | None"
+    right: Link | None
     masked: bool = False
-    mask: "Link | None" = None
+    mask: Link | None = None
 
 
 def _turned(link: Link | None) -> Link | None:

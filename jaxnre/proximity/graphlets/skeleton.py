@@ -81,7 +81,7 @@ def row_blocks(costs: np.ndarray) -> Iterator[slice]:
     """Stretches of rows that cost about `CHUNK` each."""
     cuts = np.flatnonzero(np.diff(np.cumsum(costs) // CHUNK, prepend=0))
     bounds = np.unique([0, *cuts, len(costs)]).tolist()
-    return map(slice, bounds, bounds[1:])
+    return map(slice, bounds, bounds[1:], strict=False)
 
 
 def tally(totals: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
