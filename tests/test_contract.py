@@ -6,6 +6,7 @@ import subprocess
 import sys
 import warnings
 
+import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -164,8 +165,8 @@ def test_the_method_is_public_under_its_name(name):
 
 def test_a_result_has_the_width_the_ids_and_the_settings(name):
     embedding = run(name)
-    assert embedding.vectors.shape == (30, DIM)
-    assert embedding.vectors.dtype == jnp.float32
+    chex.assert_shape(embedding.vectors, (30, DIM))
+    chex.assert_type(embedding.vectors, jnp.float32)
     assert (embedding.ids, embedding.method) == (IDS, name)
     assert embedding.settings.keys() >= Signature(METHODS[name].function).rules.keys()
     np.testing.assert_array_equal(embedding["node 7"], embedding.vectors[7])

@@ -88,7 +88,7 @@ class MixHop(Network):
 
 
 class GraphSAGE(Network):
-    """Two `SageConvolution`s with a ReLU between them, unit rows, and a linear classifier."""
+    """Two layers of `SageConvolution` with a ReLU between, unit rows, and a linear classifier."""
 
     aggregator: Aggregator = "mean"
 
