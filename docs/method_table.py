@@ -13,8 +13,8 @@ _HEAD = """# The method table
 This page is generated from the code, by `python docs/method_table.py`. To pick a method, see
 [choosing a method](methods.md).
 
-Cost is time, up to a constant, for n nodes, m edges or events, and width d. Memory is linear unless stated.
-`jax.vmap` can sweep the key and the traced settings, and a new value of one compiles nothing.
+Cost is time, up to a constant, for n nodes, m edges or events, and width d. Memory is linear unless
+stated. `jax.vmap` can sweep the key and the traced settings, and new values compile nothing.
 """
 
 

@@ -19,8 +19,10 @@ import scipy.sparse.linalg
 
 import jaxnre as nre
 from experiments.contest import Contender, contend
+from experiments.jobs import JOBS
 from experiments.report import KEY, OWN_DATA, header, row
 from experiments.scale import score_of_sample
+from experiments.shapes import Inputs
 from jaxnre.methods import METHODS
 
 Check = tuple[str, float, float]  # what is measured, its error, and the error allowed
@@ -58,7 +60,7 @@ def parts() -> Iterator[Check]:
 
 
 def methods() -> Iterator[Check]:
-    """Each method gives the same bits twice, and finds planted blocks."""
+    """Each method for a plain or attributed graph gives the same bits twice, and finds blocks."""
     graph, labels = nre.block_model(KEY, 2000, num_blocks=4, mixing=0.2)
     start = nre.embed(KEY, graph, dim=16)
     graph = graph.with_features(start.vectors)
@@ -74,6 +76,17 @@ def methods() -> Iterator[Check]:
         wrong = 100 - score_of_sample(np.asarray(nre.linalg.normalize(first)), labels)
         yield f"{name}: % of nodes misclassified", wrong, 10
         jax.clear_caches()
+
+
+def other_methods() -> Iterator[Check]:
+    """Each of the others gives the same bits twice."""
+    inputs = Inputs("bipartite", 300)
+    for name, entry in METHODS.items():
+        if entry.family in OWN_DATA:
+            run = JOBS[name].prepare(inputs)
+            differing = np.sum(run().vectors != run().vectors)
+            yield f"{name}: entries that differ between two runs", differing, 0
+            jax.clear_caches()
 
 
 def benchmark(num_nodes: int) -> None:
@@ -108,7 +121,7 @@ def main() -> int:
     options, failed = parser.parse_args(), False
     print(f"JAX {jax.__version__} on {jax.devices()[0].device_kind}")
     header("Check", "Error", "Allowed", "Verdict")
-    for group in parts, methods:
+    for group in parts, methods, other_methods:
         for name, error, allowed in group():
             failed |= not (passed := bool(error <= allowed))
             row(name, f"{float(error):.2g}", f"{allowed:g}", "ok" if passed else "FAILED")

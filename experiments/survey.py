@@ -26,9 +26,7 @@ from jaxnre import JaxnreError
 from jaxnre.methods import METHODS
 
 _COLUMNS = "Compiling s", "Cold s", "Warm s", "MiB"
-_REPEATED_BELOW = (
-    10  # seconds. A longer run's warm time is taken to be its cold one less compiling.
-)
+_REPEATED_BELOW = 4  # seconds. A longer run is warm in its cold time less compiling.
 
 
 def _clocked(run: Callable[[], Any], compilations: list[float]) -> tuple[float, float]:

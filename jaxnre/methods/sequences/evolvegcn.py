@@ -27,7 +27,7 @@ from jaxnre.sampling.pools import Pool
 from jaxnre.training import Folder, Progress
 
 _BINS = np.unique(np.geomspace(1, 2**12, 39).astype(np.int32))[:31]
-_LINKS, _NEGATIVES, _ANY = 128, 32, 16
+_LINKS, _NEGATIVES = 128, 16  # of any nodes, and as many of the active ones
 _SLOPE = 0.23  # the mean slope of a randomised leaky ReLU
 
 
@@ -82,14 +82,14 @@ def evolvegcn(
         progress=progress,
         checkpoint=checkpoint,
     )
-    vectors, links = _outputs(snapshots.recent(model.num_graphs), fit.parameters, model)
+    vectors, links = _outputs(snapshots, fit.parameters, model)
     parameters = flattened({"layers": fit.parameters, "links": links})
     return Embedding(vectors, snapshots.ids, None, fit.status, fit.losses, parameters=parameters)
 
 
 def _apply(snapshots: Snapshots, fitted: Embedding) -> Embedding:
     model = Evolving(fitted.dim, fitted.settings["variant"], fitted.settings["lookback"])
-    vectors, links = _outputs(snapshots.recent(model.num_graphs), nested(fitted)["layers"], model)
+    vectors, links = _outputs(snapshots, nested(fitted)["layers"], model)
     parameters = fitted.parameters | flattened({"links": links})
     return dataclasses.replace(fitted, vectors=vectors, ids=snapshots.ids, parameters=parameters)
 
@@ -181,8 +181,8 @@ class NextLinks:
         left, right, weights = links["left"], links["right"], links["weights"]
         graph, (word, second) = self.snapshots[step], stream.words(jnp.arange(_LINKS))
         arcs, anyone = below(word, graph.num_arcs).astype(jnp.int32), self.nodes.draw(second)
-        active = Pool.of(stream, past.total_degrees[-len(left) - 1 : -1] > 0)
-        others = jnp.append(anyone[:_ANY], active.at(jnp.arange(_NEGATIVES - _ANY)))
+        active = Pool.of(stream, _active(past, len(left)))
+        others = jnp.append(anyone[:_NEGATIVES], active.at(jnp.arange(_NEGATIVES)))
         sources = look_up(left, jnp.append(take(graph.sources, arcs), anyone[-_LINKS // 4 :]))
         true = jax.nn.relu(sources[:_LINKS] + look_up(right, take(graph.targets, arcs))) @ weights
         false = jax.nn.relu(sources + look_up(right, others)[:, None]) @ weights
@@ -198,6 +198,23 @@ def _started(key: Array, snapshots: Snapshots, model: Evolving) -> Any:
     return task, dict(layers) | {"odds": jnp.float32(-1.6)}
 
 
+def _active(recent: Graph, num_nodes: int) -> Array:
+    return recent.total_degrees[-num_nodes - 1 : -1] > 0
+
+
+def _outputs(snapshots: Snapshots, parameters: Any, model: Evolving) -> Any:
+    recent, known = snapshots.recent(model.num_graphs), snapshots.ever_present
+    return _decoded(recent, known, parameters, model)
+
+
 @functools.partial(jax.jit, static_argnames="model")
-def _outputs(recent: Graph, parameters: Any, model: Evolving) -> Any:
-    return model.apply({"params": parameters}, recent)
+def _decoded(recent: Graph, known: Array, parameters: Any, model: Evolving) -> Any:
+    """One more hidden unit gives active targets back the odds that they lost as false ones."""
+    outputs: Any = model.apply({"params": parameters}, recent)
+    (vectors, links), active = outputs, _active(recent, len(known))
+    lost = jnp.log1p(known.sum(dtype="f4") / active.sum(dtype="f4").clip(1)) * active
+    return vectors, {
+        "left": jnp.pad(links["left"], ((0, 0), (0, 1))),
+        "right": jnp.column_stack([links["right"], lost]),
+        "weights": jnp.pad(links["weights"], (0, 1), constant_values=1),
+    }
