@@ -154,6 +154,16 @@ def test_a_short_stream_trains_the_cell_and_one_time_is_refused():
         nre.infer(EVENTS.since(TIMES[-1]), fitted("jodie"))
 
 
+@slow
+def test_training_holds_nothing_for_each_event():
+    def held(count):
+        events = nre.from_events(np.resize(U, count), np.resize(V, count), np.arange(count))
+        program = jax.jit(lambda x: nre.jodie(KEY, x).vectors).lower(events).compile()
+        return program.memory_analysis().temp_size_in_bytes
+
+    assert held(2**18) - held(2**12) < 64 * 2**18  # a few indices, where one state has 512 bytes
+
+
 def test_an_undirected_model_ranks_by_both_ways():
     parameters = {
         "links/left": np.eye(3),
