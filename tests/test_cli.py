@@ -42,6 +42,14 @@ def test_the_command_gives_what_python_gives(capsys):
     assert "edges from source to target" in capsys.readouterr().err
 
 
+def test_nearest_lists_ids_of_any_type_and_names_a_near_miss(capsys):
+    nre.Embedding(np.array([[1.0, 0], [0, 1], [2, 0]]), [7, "Elm", "oak"]).save("out.npz")
+    assert run(["nearest", "out.npz", "7"]) == 0
+    assert capsys.readouterr().out == "oak\t1.0000\nElm\t0.0000\n"
+    assert run(["nearest", "out.npz", "elm"]) == 1
+    assert "Did you mean 'Elm'" in capsys.readouterr().err
+
+
 def test_settings_reach_the_method():
     assert embed("edges.csv -o a.npz --method arope --dim 3 --weights 1 0.5") == 0
     assert nre.load("a.npz").settings["weights"].tolist() == [1, 0.5]

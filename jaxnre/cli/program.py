@@ -12,7 +12,7 @@ import jax
 import platformdirs
 
 from jaxnre.base.errors import InputError, JaxnreError
-from jaxnre.cli import demo, embed, evaluate, extend, forecast, infer, info
+from jaxnre.cli import demo, embed, evaluate, extend, forecast, infer, info, nearest
 from jaxnre.cli.settings import Chosen, chosen_method
 from jaxnre.cli.terminal import say
 from jaxnre.methods import ALL_METHODS, METHODS
@@ -78,6 +78,7 @@ def _parser(method: Chosen) -> argparse.ArgumentParser:
         command("infer", "Apply a fitted model to new nodes, texts, edges or cascades.")
     )
     info.configure(command("info", "Describe a graph or saved vectors, and how it was read."))
+    nearest.configure(command("nearest", "List the nodes whose saved vectors are nearest to one."))
     demo.configure(command("demo", "Embed a labelled graph, and score the vectors."), method)
     command("methods", "List the methods.").set_defaults(run=_list_methods)
     return parser

@@ -58,7 +58,8 @@ class Ids(Sequence[Any]):
         value = _plain(value)
         if value in self._rows:
             return self._rows[value]
-        twin = next((known for known in self._values if str(known) == str(value)), None)
+        text = str(value).strip().casefold()
+        twin = next((known for known in self._values if str(known).casefold() == text), None)
         hint = f"Ids look like {self!r}." if twin is None else f"Did you mean {twin!r}?"
         raise UnknownIdError(f"No node has the id {value!r}. {hint}")
 
