@@ -9,6 +9,14 @@ from jaxnre.base.platforms import PLATFORMS
 
 matplotlib.use("agg")
 
+# Most of the time goes into compiling, which these cut by a quarter at no cost to small inputs.
+os.environ.setdefault(
+    "XLA_FLAGS",
+    "--xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true "
+    "--xla_backend_extra_options=xla_cpu_disable_loop_unrolling=true",
+)
+os.environ.setdefault("NUMBA_OPT", "0")  # for UMAP
+
 # Not for files that compare bits with those of another process, which does optimise.
 SMALL_GRAPHS_ONLY = {
     f"test_{name}"
@@ -59,6 +67,14 @@ def kernels_of(monkeypatch):
 
     yield choose
     jax.clear_caches()
+
+
+@pytest.fixture
+def optimised():
+    """Compile with LLVM's optimisations, in a file of `SMALL_GRAPHS_ONLY`."""
+    jax.config.update("jax_disable_most_optimizations", False)
+    yield
+    jax.config.update("jax_disable_most_optimizations", True)
 
 
 @pytest.fixture

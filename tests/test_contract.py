@@ -209,7 +209,7 @@ def test_new_keys_settings_weights_and_ids_compile_nothing(name, compilations):
         # With the shapes of `GRAPH`, so that they share their compiled code.
         nre.from_scipy(np.pad(SMALL["pieces"], (0, 30 - len(SMALL["pieces"])))).pad(GRAPH.capacity),
         nre.from_edges([("a", "b")]),
-        nre.from_scipy(np.zeros((3, 3))),
+        nre.from_scipy(np.zeros((2, 2))).pad(2),
     ],
     ids=["pieces", "two nodes", "no edges"],
 )
@@ -219,11 +219,22 @@ def test_awkward_graphs_give_finite_vectors(name, graph):
     assert np.isfinite(vectors).all()
 
 
+@functools.lru_cache(1)
+def both_ways(name):
+    """On a directed graph and its reverse, with 64-bit types on; and whether it said anything."""
+    with jax.enable_x64(), warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always", nre.DirectionDropped)
+        graph = nre.from_scipy(SMALL["directed_with_sink"])
+        return [run(name, graph=x) for x in (graph, graph.reverse())], bool(said)
+
+
 def test_it_runs_with_64_bit_types_switched_on(name):
     with jax.enable_x64():
-        vectors = run(name, graph=nre.from_scipy(ADJACENCY)).vectors
-    assert vectors.dtype == jnp.float32
-    assert np.any(vectors)
+        data = data_for(name, nre.from_scipy(ADJACENCY))
+        undirected = jax.eval_shape(lambda key, graph: run(name, key, graph).vectors, KEY, data)
+    (forward, _), _ = both_ways(name)
+    assert forward.vectors.dtype == undirected.dtype == jnp.float32
+    assert np.any(forward.vectors)
 
 
 def test_weights_are_used(name):
@@ -238,16 +249,11 @@ def test_weights_are_used(name):
 def test_direction_is_used_or_said_to_be_dropped(name):
     if name == "cdk":
         pytest.skip("it takes no graph")
-    graph = nre.from_scipy(SMALL["directed_with_sink"])
-    with warnings.catch_warnings(record=True) as said:
-        warnings.simplefilter("always", nre.DirectionDropped)
-        forward, backward = (gram(run(name, graph=g).vectors) for g in (graph, graph.reverse()))
-    assert np.isfinite(forward).all()
-    if name == "hope":  # turning the arcs around swaps its two halves
-        forward, backward = (
-            gram(run(name, graph=g).scale(1).vectors) for g in (graph, graph.reverse())
-        )
-    assert np.allclose(forward, backward, rtol=1e-3, atol=1e-5) == bool(said)
+    results, said = both_ways(name)
+    assert np.isfinite(results[0].vectors).all()
+    # Turning the arcs around swaps HOPE's two halves.
+    forward, backward = (gram((x.scale(1) if name == "hope" else x).vectors) for x in results)
+    assert np.allclose(forward, backward, rtol=1e-3, atol=1e-5) == said
 
 
 def test_a_setting_out_of_range_is_named(name):

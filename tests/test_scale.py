@@ -104,6 +104,8 @@ def test_the_kernels_of_a_gpu_give_the_same_sums_and_random_bits(kernels_of):
     )
     np.testing.assert_array_equal(bits.philox(left, right), words)
     np.testing.assert_array_equal(bits.below(left, right), left.astype("u8") * right >> 32)
+    product = nre.proximity.adjacency(GRAPH) @ np.eye(60, dtype=np.float32)
+    np.testing.assert_allclose(product, ADJACENCY, rtol=1e-5)
     matrix = jax.jit(panels.of, static_argnums=2)(GRAPH, jnp.arange(60) % 7, 7)[0, :, :7]
     np.testing.assert_allclose(matrix, ADJACENCY @ np.eye(7)[np.arange(60) % 7], rtol=1e-5)
 

@@ -1,7 +1,6 @@
 """Small helpers for code that runs both plainly and under JAX's transforms."""
 
 import dataclasses
-import math
 from collections.abc import Callable
 from typing import Any, dataclass_transform
 
@@ -12,8 +11,6 @@ from jax.custom_batching import custom_vmap
 from jax.typing import ArrayLike
 
 from jaxnre.base.platforms import platform
-
-_BLOCK = 32
 
 
 def static(**options: Any) -> Any:
@@ -57,31 +54,18 @@ def _merged(
     places, line = jnp.stack(jnp.broadcast_arrays(*index), axis=-1), table.shape[len(index) :]
     values = jnp.broadcast_to(values, places.shape[:-1] + line).astype(table.dtype)
     places = places.reshape(-1, len(index))
-    values = values.reshape(len(places), math.prod(line))
+    values = values.reshape(len(places), *line)
     if not grouped:
         order = jnp.lexsort(places.T)
-        places, values = take(places, order), take(values, order)
-    inside = jnp.all((places >= 0) & (places < jnp.array(table.shape[: len(index)])), axis=1)
-    totals = _running_totals(places, jnp.where(inside[:, None], values, 0))
+        places, values = places[order], values[order]
+
+    def extend(left: tuple[Array, Array], right: tuple[Array, Array]) -> tuple[Array, Array]:
+        same = jnp.expand_dims(jnp.all(left[0] == right[0], axis=1), range(1, 1 + len(line)))
+        return right[0], jnp.where(same, left[1], 0) + right[1]
+
+    _, totals = jax.lax.associative_scan(extend, (places, values))
     last = jnp.diff(places, axis=0, append=-1).any(axis=1)
-    return tuple(jnp.where(last, places.T, -1)), totals.reshape(len(places), *line)
-
-
-def _running_totals(places: Array, values: Array) -> Array:
-    """Within each run of equal places: by a product in each block, then across the blocks."""
-    count, spare = len(places), ((0, -len(places) % _BLOCK), (0, 0))
-    places, values = (
-        jnp.pad(x, spare).reshape(ceil_div(count, _BLOCK), _BLOCK, x.shape[1])
-        for x in (places, values)
-    )
-    earlier = jnp.all(places[:, :, None] == places[:, None], axis=3) & jnp.tri(_BLOCK, dtype=bool)
-    totals = jnp.matmul(earlier.astype(values.dtype), values, precision="highest")
-    if len(totals) > 1:
-        tails = places[:-1, -1]
-        carried = _running_totals(tails, totals[:-1, -1])
-        continued = jnp.all(places[1:] == tails[:, None], axis=2, keepdims=True)
-        totals += jnp.pad(jnp.where(continued, carried[:, None], 0), ((1, 0), (0, 0), (0, 0)))
-    return totals.reshape(len(totals) * _BLOCK, values.shape[2])[:count]
+    return tuple(jnp.where(last, places.T, -1)), totals
 
 
 def sum_by(rows: Array, values: Array, num_rows: int) -> Array:

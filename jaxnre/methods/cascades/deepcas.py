@@ -215,7 +215,7 @@ def predict_growth(key: Array, cascades: CascadeGraphs, fitted: Embedding) -> Ar
 
     The key decides the walks. A user who was not fitted has a vector of zeros.
     """
-    Signature(predict_growth).bind(key, fitted, cascades)
+    Signature(predict_growth).bind(key, cascades, fitted)
     kept, settings = nested(result_of(fitted, "deepcas")), fitted.settings
     if abs(cascades.horizon - kept["horizon"]) > 0:
         raise InputError(

@@ -202,8 +202,11 @@ def _active(recent: Graph, num_nodes: int) -> Array:
     return recent.total_degrees[-num_nodes - 1 : -1] > 0
 
 
+_ever_present = jax.jit(lambda snapshots: snapshots.ever_present)
+
+
 def _outputs(snapshots: Snapshots, parameters: Any, model: Evolving) -> Any:
-    recent, known = snapshots.recent(model.num_graphs), snapshots.ever_present
+    recent, known = snapshots.recent(model.num_graphs), _ever_present(snapshots.anonymous())
     return _decoded(recent, known, parameters, model)
 
 
