@@ -15,7 +15,6 @@ os.environ.setdefault(
     "--xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true "
     "--xla_backend_extra_options=xla_cpu_disable_loop_unrolling=true",
 )
-os.environ.setdefault("NUMBA_OPT", "0")  # for UMAP
 
 # Not for files that compare bits with those of another process, which does optimise.
 SMALL_GRAPHS_ONLY = {
