@@ -182,6 +182,14 @@ def test_infer_reads_and_cuts_a_stream_as_the_models_was():
 
 
 @pytest.mark.slow
+def test_typed_users_are_offered_only_items():
+    Path("timed.csv").write_text("a,x,1\nb,x,2\nb,y,3\n")
+    Path("types.csv").write_text("id,type\na,user\nb,user\nx,item\ny,item\n")
+    lines = predicted("embed timed.csv --method dyhne --types types.csv --dim 2 -o model.npz")
+    assert sorted(x[0] + x[1] for x in lines) == ["ax", "ay", "bx", "by"]
+
+
+@pytest.mark.slow
 def test_infer_forecasts_a_signal_from_its_latest_steps():
     graph = nre.read_graph("edges.csv")
     signal = np.random.default_rng(0).normal(size=(4, 20)).astype(np.float32)

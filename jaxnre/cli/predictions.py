@@ -13,7 +13,6 @@ from jaxnre.evaluate.decoders import ON_RIGHT, Decoder
 from jaxnre.graph import Embedding
 from jaxnre.graph.events import pair_codes
 from jaxnre.methods import METHODS
-from jaxnre.methods.timed import sides
 
 Columns = dict[str, list[Any]]
 
@@ -43,9 +42,12 @@ def _edge_anomalies(fitted: Embedding, snapshots: Any) -> Columns:
 def _next_links(fitted: Embedding, stream: Any) -> Columns:
     """For each node of the stream or, if it is bipartite, for each user among the items."""
     events, decoder = getattr(stream, "events", stream), Decoder.of(fitted, "fitted")
-    on_right, n = (sides(stream) | fitted.parameters).get(ON_RIGHT), len(fitted.ids)
+    pairs, n = fitted.ids.find(events.ids)[events.pairs], len(fitted.ids)
+    on_right: Any = fitted.parameters.get(ON_RIGHT)
+    if on_right is None and events.types is not None and not np.isin(*pairs.T).any():
+        on_right = ~np.isin(np.arange(n), pairs[:, 0])
     apart = on_right is not None
-    rows = np.unique(fitted.ids.find(events.ids)[events.sources if apart else events.pairs])
+    rows = np.unique(pairs[:, 0] if apart else pairs)
     barred = False if on_right is None else ~np.ravel(on_right)
 
     def scores(part: slice) -> np.ndarray:

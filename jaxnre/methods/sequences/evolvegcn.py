@@ -173,7 +173,7 @@ class NextLinks:
     def loss(self, parameters: Any, key: Array, steps: Array) -> Array:
         """A snapshot's links, against pairs from their sources or from any node.
 
-        As in the authors' code, false targets lean to the nodes that were active just before.
+        False targets lean to the nodes that were active just before.
         """
         step, stream = 1 + steps[0] % max(len(self.snapshots) - 1, 1), Stream.of(key)
         past = self.snapshots.recent(self.model.num_graphs, step)
