@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from jaxnre.base.errors import InputError
+from jaxnre.graph.compress import first_places, stable_order
 from jaxnre.graph.edge_labels import EdgeLabels
-from jaxnre.graph.edges import edge_columns, from_edges
+from jaxnre.graph.edges import edge_columns, from_edges, from_rows, number_ends
 from jaxnre.graph.graph import Graph
-from jaxnre.graph.ids import Ids
+from jaxnre.graph.ids import Ids, numbered
+
+_COLLECTIONS = list, tuple, set, frozenset, np.ndarray
 
 
 def from_texts(texts: Any, **settings: Any) -> Graph:
@@ -41,23 +44,37 @@ def from_relations(relations: Mapping[tuple[str, str], Any], *, directed: bool =
     pairs = hasattr(relations, "items") and all(np.shape(x) == (2,) for x in relations)
     if not pairs or not relations:
         raise InputError("Give a mapping such as {('author', 'paper'): edges}.")
-    ends: tuple[list[Any], list[Any]] = [], []
-    weights: list[Any] = []
-    weighted = False
-    for kinds, edges in relations.items():
-        columns = [x.tolist() if hasattr(x, "tolist") else x for x in edge_columns(edges)]
-        for side, kind, column in zip(ends, kinds, columns, strict=False):
-            side.extend((str(kind), node) for node in column)
-        weights.extend(columns[2] if columns[2:] else [1] * len(columns[0]))
-        weighted |= len(columns) > 2
-    nodes = sorted(dict.fromkeys(ends[0] + ends[1]), key=lambda node: node[0])
-    graph = from_edges(*ends, weights if weighted else None, ids=nodes, directed=directed)
-    if len({(kind, str(node)) for kind, node in nodes}) < len(nodes):
+    lists = [
+        [x.tolist() if hasattr(x, "tolist") else x for x in edge_columns(edges)]
+        for edges in relations.values()
+    ]
+    names, ends = numbered([node for side in (0, 1) for x in lists for node in x[side]])
+    types, kinds = numbered([str(pair[side]) for side in (0, 1) for pair in relations])
+    kinds = np.repeat(kinds.reshape(2, -1), [len(x[0]) for x in lists], axis=1)
+    weights = None
+    if any(x[2:] for x in lists):
+        weights = [weight for x in lists for weight in (x[2] if x[2:] else [1] * len(x[0]))]
+    return from_typed_rows(types, kinds, names, ends.reshape(2, -1), weights, directed)
+
+
+def from_typed_rows(
+    types: Ids, kinds: np.ndarray, names: Ids, ends: np.ndarray, weights: Any, directed: bool
+) -> Graph:
+    """`from_relations` for sources and targets that are rows among `types` and `names`."""
+    words, ranks = np.unique(list(map(str, types)), return_inverse=True)
+    keys = (ranks[kinds] * len(names) + ends).ravel()
+    known = keys[first_places(keys)]
+    known = known[stable_order(known // len(names))]
+    own_types, own_names = words[known // len(names)].tolist(), names[known % len(names)]
+    shared = len(set(map(str, own_names))) < len(known)
+    if shared:
+        own_names = list(map("{}:{}".format, own_types, own_names, strict=True))
+    if len(set(own_names)) < len(known):
         raise InputError("One type has ids like 1 and like '1'. Give its ids one type everywhere.")
-    shared = len({str(node) for _, node in nodes}) < len(nodes)
-    ids = Ids(f"{kind}:{node}" if shared else node for kind, node in nodes)
+    sources, targets = np.argsort(known)[np.unique(keys, return_inverse=True)[1]].reshape(2, -1)
+    graph = from_rows(sources, targets, weights, Ids(own_names), directed=directed)
     notes = ("types share ids, so each id starts with its type",) * shared
-    return dataclasses.replace(graph, ids=ids, notes=notes).with_types([x for x, _ in nodes])
+    return dataclasses.replace(graph, notes=notes).with_types(own_types)
 
 
 def from_labelled_edges(
@@ -85,16 +102,26 @@ def from_labelled_edges(
             "Give one (source, target, labels) per edge. For a table, use `read_labelled_edges`."
         )
     sources, targets, given = zip(*lines, strict=True)
-    merge: Any = None if weights is None else "max"
-    graph = from_edges(sources, targets, weights, ids=ids, directed=directed, merge=merge)
-    sets = [x if isinstance(x, list | tuple | set | frozenset | np.ndarray) else [x] for x in given]
+    seen, ends = number_ends(sources, targets)
+    known = seen if ids is None else Ids(ids)
+    sets = [x if isinstance(x, _COLLECTIONS) else [x] for x in given]
     listed = [(k, x) for k, own in enumerate(sets) for x in own if x is not None and x == x]
-    if not listed:
+    places, labels = [k for k, _ in listed], [x for _, x in listed]
+    return from_labelled_rows(known, known.rows(seen)[ends.T], places, labels, weights, directed)
+
+
+def from_labelled_rows(
+    ids: Ids, ends: np.ndarray, places: Any, labels: list[Any], weights: Any, directed: bool
+) -> Graph:
+    """`from_labelled_edges` for ends that are rows. `places` has the edge of each label."""
+    merge: Any = None if weights is None else "max"
+    graph = from_rows(ends[0], ends[1], weights, ids, directed=directed, merge=merge)
+    if not labels:
         raise InputError("No edge has a label. Give at least one, or use `from_edges`.")
-    places, labels = zip(*listed, strict=True)
-    names, codes = np.unique(np.array(labels), return_inverse=True)
-    rows = [graph.ids.rows(x)[np.array(places)] for x in (sources, targets)]
-    labels_of_arcs = EdgeLabels.of(graph, rows[0], rows[1], codes, Ids(names))
+    distinct, rows = numbered(labels)
+    names, codes = np.unique(np.array(distinct.tolist()), return_inverse=True)
+    sources, targets = ends[:, places]
+    labels_of_arcs = EdgeLabels.of(graph, sources, targets, codes[rows], Ids(names))
     return dataclasses.replace(graph, edge_labels=labels_of_arcs)
 
 

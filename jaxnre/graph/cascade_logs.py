@@ -10,6 +10,7 @@ from jax import Array
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.tracing import pytree, static
+from jaxnre.graph.compress import first_places, stable_order
 from jaxnre.graph.ids import Ids, numbered
 from jaxnre.graph.times import as_numbers, exact_times
 
@@ -124,18 +125,25 @@ def from_cascades(cascades: Any, users: Any = None, times: Any = None) -> Cascad
         cascades, users, times = _columns(cascades)
     if times is None or not 0 < len(cascades) == len(users) == len(times):
         raise InputError("Give a cascade, a user and a time for each of one or more entries.")
-    (names, owners), (ids, nodes) = numbered(cascades), numbered(users)
+    return log_of_rows(*numbered(cascades), *numbered(users), times)
+
+
+def log_of_rows(
+    names: Ids, owners: np.ndarray, ids: Ids, nodes: np.ndarray, times: Any
+) -> CascadeLog:
+    """`from_cascades` for entries that are already rows among `names` and `ids`."""
     times = exact_times(times)
-    order = np.lexsort((times, owners))
+    order = np.argsort(times, kind="stable")
+    order = order[stable_order(owners[order])]
     pairs = owners[order].astype(np.int64) * len(ids) + nodes[order]
-    order = order[np.sort(np.unique(pairs, return_index=True)[1])]
+    order = order[first_places(pairs)]
     owners, nodes, times = owners[order], nodes[order], times[order]
     offsets = np.append(0, np.bincount(owners).cumsum())
     ranks = np.append(0, np.cumsum(times[1:] != times[:-1]))
     delays, ranks = (x - x[offsets[owners]] for x in (times, ranks))
     arrays = [x.astype(np.int32) for x in (offsets, nodes, ranks)]
-    offsets, nodes, ranks, delays = jax.device_put([*arrays, as_numbers(delays).astype(np.float32)])
-    return CascadeLog(offsets, nodes, ids, names, delays, ranks)
+    offsets, users, ranks, delays = jax.device_put([*arrays, as_numbers(delays).astype(np.float32)])
+    return CascadeLog(offsets, users, ids, names, delays, ranks)
 
 
 def _columns(cascades: Any) -> list[Any]:

@@ -107,6 +107,12 @@ def stable_order(keys: np.ndarray) -> np.ndarray:
     return order[np.argsort(keys[order], kind="stable")] if lost else order  # nearly sorted by now
 
 
+def first_places(keys: np.ndarray) -> np.ndarray:
+    """Where each of some integers that are not negative first appears, in rising order."""
+    order = stable_order(keys)
+    return np.sort(order[_starts(keys[order])])
+
+
 def _sort(keys: np.ndarray) -> None:
     """In place, on two cores."""
     if len(keys) > 1:

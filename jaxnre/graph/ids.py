@@ -33,7 +33,7 @@ class Ids(Sequence[Any]):
         if isinstance(values, range) and values == range(len(values)):
             self._values = range(len(values))
             return
-        items = tuple(values.tolist() if hasattr(values, "tolist") else values)
+        items = tuple(_listed(values))
         kinds = set(map(type, items))
         if not kinds <= {str, int}:
             items = tuple(map(_plain, items))
@@ -65,7 +65,11 @@ class Ids(Sequence[Any]):
 
     def rows(self, values: Iterable[Any]) -> np.ndarray:
         """The rows of several ids."""
-        return np.fromiter(map(self.index, values), np.int32)
+        values = _listed(values)
+        try:
+            return np.fromiter(map(self._rows.__getitem__, values), np.int32)
+        except KeyError, TypeError:  # an unknown id, or one such as a JAX scalar
+            return np.fromiter(map(self.index, values), np.int32)
 
     def find(self, values: Iterable[Any]) -> np.ndarray:
         """The rows of several ids, with -1 for a new one. A twin of another type is refused."""
@@ -90,7 +94,7 @@ class Ids(Sequence[Any]):
         if isinstance(rows, slice):
             return list(self._values[rows])
         if np.ndim(rows):
-            return [self._values[row] for row in np.arange(len(self))[np.asarray(rows)]]
+            return [self._values[row] for row in np.arange(len(self))[np.asarray(rows)].tolist()]
         return self._values[rows]
 
     def __len__(self) -> int:
@@ -114,6 +118,10 @@ class Ids(Sequence[Any]):
         return f"[{', '.join(map(repr, self[:4]))}{', ...' * (len(self) > 4)}]"
 
 
+def _listed(values: Any) -> list[Any]:
+    return values.tolist() if hasattr(values, "tolist") else list(values)
+
+
 def _plain(value: Any) -> Any:
     """An id as the built-in type that can be saved and read back."""
     if isinstance(value, tuple):
@@ -129,9 +137,8 @@ def _plain(value: Any) -> Any:
 
 def numbered(values: Any, sort: bool = False) -> tuple[Ids, np.ndarray]:
     """The distinct values as they first appear, or sorted if asked and integers; and their rows."""
-    values = values.tolist() if hasattr(values, "tolist") else list(values)
+    values = _listed(values)
     ids = Ids(dict.fromkeys(values))
     if sort and all(type(value) is int for value in ids):
         ids = Ids(sorted(ids))
-    row_of = {value: row for row, value in enumerate(ids)}
-    return ids, np.fromiter(map(row_of.__getitem__, values), np.int32)
+    return ids, ids.rows(values)

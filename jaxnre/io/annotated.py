@@ -2,17 +2,20 @@
 
 import dataclasses
 import re
-from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+lazy import polars as pl
+
 from jaxnre.base.errors import InputError
-from jaxnre.graph import Graph, from_labelled_edges, from_relations
+from jaxnre.graph import Graph, from_relations
+from jaxnre.graph.annotated import from_labelled_rows, from_typed_rows
 from jaxnre.io.files import PathLike
 from jaxnre.io.graphs import read_graph
 lazy from jaxnre.io.header import end_columns
-lazy from jaxnre.io.node_tables import LIST_MARK
 lazy from jaxnre.io.records import Records, as_records, read_source
+lazy from jaxnre.io.table import LIST_MARK
 
 _FROM, _TO = (
     "(source|src|from|head|start|node1|u|subject)",
@@ -55,17 +58,14 @@ def read_typed_graph(
         listed = {kinds: _relation(kinds, x, settings) for kinds, x in path.items()}
         return from_relations(listed, directed=directed)
     records = as_records(read_source(path, encoding), _USUAL, header, delimiter, comments)
-    columns = [records.find(side + part) for part in (_TYPE, _END) for side in (_FROM, _TO)]
+    columns: Any = [records.find(side + part) for part in (_TYPE, _END) for side in (_FROM, _TO)]
     if None in columns:
         raise InputError(
             f"{records.table.name} needs a header with source, source_type, target and "
             "target_type. Add it, or give the types in a table of their own, as for --types."
         )
-    cells = [records.filled(k, "an id or a type") for k in columns]  # type: ignore[arg-type]
-    weights, relations = _weights(records), defaultdict(list)
-    for a, b, *edge in zip(*cells, *([] if weights is None else [weights]), strict=True):
-        relations[a, b].append(edge)
-    return _noting(from_relations(relations, directed=directed), records, columns)
+    kinds, ends = (records.numbered("an id or a type", *x) for x in (columns[:2], columns[2:]))
+    return _noting(from_typed_rows(*kinds, *ends, _weights(records), directed), records, columns)
 
 
 def _relation(kinds: Any, source: Any, settings: dict[str, Any]) -> list[Any]:
@@ -92,7 +92,7 @@ def _weights(records: Records) -> Any:
         return None
     return records.table.numbers(
         records.table.cells.columns[found], "the weight", "rename it"
-    ).to_list()
+    ).to_numpy()
 
 
 def _noting(graph: Graph, records: Records, used: list[Any]) -> Graph:
@@ -149,13 +149,15 @@ def read_labelled_edges(
             cells[:, 0].str.contains("[,;|]").fill_null(False),
             "this could be one label or several. Set `separator`, if need be to an unused mark",
         )
-    split = re.compile(f"{LIST_MARK}|{re.escape(separator or LIST_MARK)}").split
-    labels = [
-        [x.strip() for cell in row if cell for x in split(cell) if x.strip()]
-        for row in cells.rows()
-    ]
-    edges = zip(*(records.filled(k, "an id") for k in ends), labels, strict=True)
-    graph = from_labelled_edges(edges, weights=_weights(records), directed=directed)
+    joined = cells.select(pl.concat_str(pl.all(), separator=LIST_MARK, ignore_nulls=True))[:, 0]
+    lists = joined.str.replace_all(separator or LIST_MARK, LIST_MARK, literal=True).str.split(
+        LIST_MARK
+    )
+    places = np.repeat(np.arange(len(lists)), lists.list.len())
+    labels = lists.explode().str.strip_chars()
+    listed = places[(labels != "").to_numpy()], labels.filter(labels != "").to_list()
+    ids, rows = records.numbered("an id", *ends)
+    graph = from_labelled_rows(ids, rows, *listed, _weights(records), directed)
     return _noting(graph, records, [*ends, *columns])
 
 

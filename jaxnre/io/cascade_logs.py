@@ -5,6 +5,7 @@ from typing import Any
 
 from jaxnre.base.errors import InputError
 from jaxnre.graph import CascadeLog, from_cascades
+from jaxnre.graph.cascade_logs import log_of_rows
 from jaxnre.io.files import PathLike
 lazy from jaxnre.io.records import Text, as_records, read_source
 lazy from jaxnre.io.table import data_lines
@@ -60,10 +61,9 @@ def read_cascades(
             "Name those of the cascade, the user and the time as `cascade`, `user` and `time`."
         )
     columns = [spare.pop(0) if k is None else k for k in columns]
-    names, users = (
-        records.filled(k, f"the {x}") for k, x in zip(columns, _ROLES, strict=False) if x != "time"
-    )
-    return from_cascades(names, users, read_times(records, columns[2]))
+    names, (owners,) = records.numbered("the cascade", columns[0])
+    ids, (nodes,) = records.numbered("the user", columns[1])
+    return log_of_rows(names, owners, ids, nodes, read_times(records, columns[2]))
 
 
 def _cascade_a_line(name: str, text: str, comments: str) -> dict[int, list[tuple[str, float]]]:

@@ -7,7 +7,6 @@ import numpy as np
 lazy import polars as pl
 
 from jaxnre.graph import Events, Ids
-from jaxnre.graph.edges import number_ends
 from jaxnre.graph.events import from_timed_rows
 from jaxnre.graph.ids import SIDES
 from jaxnre.io.files import PathLike
@@ -15,7 +14,6 @@ from jaxnre.io.options import SIDES_NOTE
 lazy from jaxnre.io.edge_list import declared_direction, declared_sides, refuse_split_nodes
 lazy from jaxnre.io.event_columns import USUAL, event_columns, shown
 lazy from jaxnre.io.header import name_two_kinds, plain
-lazy from jaxnre.io.numbering import number_ids
 lazy from jaxnre.io.records import Records, as_records, read_source
 lazy from jaxnre.io.times import read_times, with_clock_times
 
@@ -76,7 +74,8 @@ def read_events(
         weights = table.numbers(name, "the weight", "set `weight` to false")
         table.refuse(~weights.is_finite(), "the weight is not finite. Correct it")
     if columns.kind is not None:
-        kinds = records.filled(columns.kind, "the kind")
+        names, (codes,) = records.numbered("the kind", columns.kind)
+        kinds = names[codes]
     events = from_timed_rows(ends, read_times(records, columns.time), weights, kinds, ids, directed)
     if events.weights is not None and events.weights.min() < 0:
         signs = (
@@ -91,12 +90,11 @@ def read_events(
 
 def _ends(records: Records, columns: Any, bipartite: bool) -> tuple[Ids, np.ndarray]:
     table, pairs = records.table, records.table.cells[:, list(columns)]
-    missing = pairs[:, 0].is_null() | pairs[:, 1].is_null()
-    table.refuse(missing, "an id is missing. Fill it in, or delete the line")
-    if records.values and not bipartite:
-        return number_ends(*(records.values[records.names[k]] for k in columns))
-    refuse_split_nodes(table, pairs)
+    if bipartite or not records.values:
+        refuse_split_nodes(table, pairs)
     if bipartite:
-        pairs = pairs.select((side + pl.nth(k)).alias(side) for k, side in enumerate(SIDES))
-    ids, rows = number_ids(pairs)
+        sided = [side + pl.nth(k) for k, side in zip(columns, SIDES, strict=True)]
+        cells = table.cells.with_columns(x.name.keep() for x in sided)
+        records = Records(table._replace(cells=cells), records.names)
+    ids, rows = records.numbered("an id", *columns)
     return ids, rows.T

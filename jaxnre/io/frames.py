@@ -14,6 +14,7 @@ from jaxnre.graph.ids import SIDES
 from jaxnre.io.files import parsing
 from jaxnre.io.header import check_unnamed_weights, end_columns, name_two_kinds, named_weight, plain
 from jaxnre.io.options import SIDES_NOTE, Options
+from jaxnre.io.table import as_text
 
 
 def is_frame(value: Any) -> bool:
@@ -37,6 +38,15 @@ def columns_of(frame: Any) -> dict[str, np.ndarray]:
     if len({*map(str, frame.columns)}) < len(frame.columns):
         raise InputError("Two columns of the data frame have one name. Rename one.")
     return {str(name): frame[name].to_numpy() for name in frame.columns}
+
+
+def texts_of(frame: Any) -> dict[str, pl.Series]:
+    """A frame's columns as cells."""
+    found = {}
+    for name, values in columns_of(frame).items():
+        missing = missing_in(frame, name)
+        found[name] = as_text(np.where(missing, None, values) if missing.any() else values)  # type: ignore[call-overload]
+    return found
 
 
 def graph_from_frame(frame: Any, options: Options) -> Graph:

@@ -8,7 +8,8 @@ import numpy as np
 from jaxnre.base.errors import InputError
 from jaxnre.io.files import format_of, read_bytes
 from jaxnre.io.header import plain
-from jaxnre.io.node_tables import LIST_MARK, NodeTable, from_rows
+from jaxnre.io.node_tables import NodeTable, from_rows
+from jaxnre.io.table import LIST_MARK
 lazy from jaxnre.io.matrices import read_mat, read_numpy
 
 _CLASS = re.compile(r"\w*(label|class|classe|category|group|community|cluster|target)s?|y")

@@ -1,5 +1,6 @@
 """Tables with a row for each node, matched to a graph's nodes by id."""
 
+import itertools
 import json
 import re
 import warnings
@@ -16,14 +17,12 @@ from jaxnre.io.files import decode, format_of, parsing, read_bytes
 from jaxnre.io.graphs import as_path
 from jaxnre.io.header import plain
 from jaxnre.io.options import format_in
-from jaxnre.io.table import Table, parse_sheet, parse_table
+from jaxnre.io.table import Table, as_text, parse_sheet, parse_table, table_of
 lazy from jaxnre.io.attributed import parse
 
 _ID = re.compile(r"(node|vertex|user)?ids?|nodes?|vertex")
 _NUMBERS = re.compile(r"((\d+:)?[-+]?[\d.,]+(e[-+]?\d+)?( |\Z))+", re.I)  # or `column:value` items
 _MAX_WIDTH = 20_000
-
-LIST_MARK = "\x1f"  # joins the items of a cell that holds a list
 
 
 class NodeTable(NamedTuple):
@@ -140,38 +139,29 @@ def _id_column(owner: str, names: list[str], wanted: str | None) -> int:
 
 
 def _from_frame(name: str, frame: Any, id_column: str | None) -> NodeTable:
-    columns = {
-        key: np.where(frames.missing_in(frame, key), None, values)  # type: ignore[call-overload]
-        for key, values in frames.columns_of(frame).items()
-    }
+    columns = frames.texts_of(frame)
     index, names = getattr(frame, "index", None), list(columns)
     unnamed = id_column is None and not any(_ID.fullmatch(plain(key)) for key in names)
     asked = id_column == "index" and id_column not in names
     if index is not None and (asked or (unnamed and (index.name or index.dtype.kind not in "iu"))):
-        ids = index
-    elif index is not None and unnamed and not all(isinstance(x, str) for x in columns[names[0]]):
+        ids = as_text(index)
+    elif index is not None and unnamed and not all(isinstance(x, str) for x in frame.iloc[:, 0]):
         raise InputError(
             f"The ids of {name} could be its index or its column {names[0]!r}. Set `id_column` to "
             "'index' or to a name."
         )
     else:
         ids = columns.pop(names[_id_column(name, names, id_column)])
-    return from_rows(name, list(zip(ids, *columns.values(), strict=True)), list(columns))
-
-
-def _text(value: Any) -> str | None:
-    if isinstance(value, list | tuple | set | np.ndarray):
-        return LIST_MARK.join(map(str, value)) or None
-    if value is None or value != value:
-        return None
-    return str(int(value) if isinstance(value, bool | np.bool_) else value)
+    return _from_columns(name, [ids, *columns.values()], list(columns))
 
 
 def from_rows(name: str, rows: list[Any], names: list[str]) -> NodeTable:
-    width = max(map(len, rows), default=0)
-    if width < 2:
+    """From rows of an id and any values. They can differ in length."""
+    return _from_columns(name, list(map(as_text, itertools.zip_longest(*rows))), names)
+
+
+def _from_columns(name: str, columns: list[pl.Series], names: list[str]) -> NodeTable:
+    if len(columns) < 2:
         raise InputError(f"{name} holds no values for nodes. Give each id at least one.")
-    texts = [list(map(_text, row)) + [None] * (width - len(row)) for row in rows]
-    cells = pl.DataFrame(texts, {f"column {k + 1}": pl.String for k in range(width)}, orient="row")
-    lines = pl.int_range(1, cells.height + 1, eager=True)
-    return NodeTable(cells[:, 0], Table(name, cells[:, 1:], lines, "", []), names)
+    table = table_of(name, columns)
+    return NodeTable(table.cells[:, 0], table._replace(cells=table.cells[:, 1:]), names)

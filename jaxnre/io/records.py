@@ -3,14 +3,19 @@
 import re
 from typing import Any, NamedTuple
 
+import numpy as np
+import polars as pl
+
 from jaxnre.base.errors import InputError
+from jaxnre.graph.edges import number_ends
+from jaxnre.graph.ids import Ids, numbered
 from jaxnre.io import frames
 from jaxnre.io.files import decode, read_bytes
 from jaxnre.io.graphs import as_path
 from jaxnre.io.header import plain, take_header
-from jaxnre.io.node_tables import from_rows
+from jaxnre.io.numbering import number_ids
 from jaxnre.io.options import format_in
-from jaxnre.io.table import Table, parse_sheet, parse_table
+from jaxnre.io.table import Table, parse_sheet, parse_table, table_of
 
 
 class Text(NamedTuple):
@@ -45,25 +50,25 @@ class Records(NamedTuple):
             )
         return found[0] if found else None
 
-    def filled(self, column: int, noun: str) -> list[Any]:
-        """A column that must have no empty cell. A frame's values keep their types."""
-        cells = self.table.cells[:, column]
-        self.table.refuse(cells.is_null(), f"{noun} is missing. Fill it in, or delete the line")
-        return self.values[self.names[column]].tolist() if self.values else cells.to_list()
+    def numbered(self, noun: str, *columns: int) -> tuple[Ids, np.ndarray]:
+        """The values in one or two full columns, and each column as rows among those.
+
+        A frame's values keep their types.
+        """
+        cells = self.table.cells[:, list(columns)]
+        empty = cells.select(pl.any_horizontal(pl.all().is_null())).to_series()
+        self.table.refuse(empty, f"{noun} is missing. Fill it in, or delete the line")
+        if not self.values:
+            return number_ids(cells)
+        own = [self.values[self.names[k]] for k in columns]
+        ids, rows = number_ends(*own) if own[1:] else numbered(*own)
+        return ids, np.atleast_2d(rows.T)
 
 
 def records_of_frame(name: str, frame: Any) -> Records:
     """Those of a pandas or Polars frame."""
     values = frames.columns_of(frame)
-    cells = [
-        [
-            None if absent else x
-            for x, absent in zip(column, frames.missing_in(frame, key), strict=True)
-        ]
-        for key, column in values.items()
-    ]
-    found = from_rows(name, [("", *row) for row in zip(*cells, strict=True)], [])
-    return Records(found.table, list(values), values)
+    return Records(table_of(name, frames.texts_of(frame).values()), list(values), values)
 
 
 def read_source(source: Any, encoding: str, member: str | None = None) -> Records | Table | Text:

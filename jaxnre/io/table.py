@@ -3,14 +3,18 @@
 import csv
 import re
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 lazy import fastexcel
 
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_floats
 from jaxnre.io.files import parsing
+
+LIST_MARK = "\x1f"  # joins the items of a cell that holds a list
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _SAMPLE_LINES = 200
@@ -65,6 +69,29 @@ class Table(NamedTuple):
         if not self.delimiter:
             return "the first sheet"
         return f"columns separated by {_DELIMITERS.get(self.delimiter, repr(self.delimiter))}"
+
+
+def as_text(values: Any) -> pl.Series:
+    """Values of any type as a column of cells."""
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
+        return pl.Series(values, nan_to_null=True).cast(pl.String)
+    return pl.Series([x if type(x) is str else _text(x) for x in values], dtype=pl.String)
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return LIST_MARK.join(map(str, value)) or None
+    if value is None or value != value:
+        return None
+    return str(int(value) if isinstance(value, bool | np.bool_) else value)
+
+
+def table_of(name: str, columns: Iterable[pl.Series]) -> Table:
+    """Columns of cells that come from no text."""
+    cells = pl.DataFrame({f"column {k}": x for k, x in enumerate(columns, 1)})
+    if cells.is_empty():
+        raise InputError(f"{name} holds no rows. Give at least one.")
+    return Table(name, cells, pl.int_range(1, cells.height + 1, eager=True), "", [])
 
 
 def parse_table(
@@ -164,7 +191,7 @@ def parse_sheet(name: str, data: bytes) -> Table:
         raise InputError(
             f"The first sheet of {name} has fewer than two columns. Put the data there."
         )
-    table = Table(name, cells, pl.int_range(1, cells.height + 1, eager=True), "", [])
+    table = table_of(name, cells)
     return table.rows(cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
 
 

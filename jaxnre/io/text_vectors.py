@@ -61,16 +61,16 @@ def read_vectors(path: Path, suffix: str) -> Embedding:
     try:
         if not rest.endswith("\n"):
             raise ValueError("the last line does not end")
+        layout: dict[str, Any] = {"has_header": False}
         if suffix == ".csv":
-            table = pl.read_csv(f"{first}\n{rest}".encode(), infer_schema=False)
-            shape = (table.height, first.count(","))
+            width = first.count(",")
         else:
-            shape = tuple(map(int, first.split()))  # type: ignore[assignment]
-            lines = rest.replace(" \n", "\n").encode()
-            table = pl.read_csv(
-                lines, separator=" ", has_header=False, infer_schema=False, quote_char=None
-            )
-        vectors = table[:, 1:].cast(pl.Float32).to_numpy()
+            rest, width = rest.replace(" \n", "\n"), rest[: rest.index("\n")].rstrip().count(" ")
+            layout |= {"separator": " ", "quote_char": None}
+        schema = {"id": pl.String} | {str(k): pl.Float32 for k in range(width)}
+        table = pl.read_csv(rest.encode(), schema=schema, **layout)
+        shape = (table.height, width) if suffix == ".csv" else tuple(map(int, first.split()))
+        vectors = table[:, 1:].to_numpy()
         if vectors.shape != shape or not vectors.size or np.isnan(vectors).any():
             raise ValueError("rows or values are missing")
     except (pl.exceptions.PolarsError, ValueError) as error:
