@@ -80,7 +80,7 @@ def fsada_settings() -> Any:
     """How FSADA's scores on Cora respond to one setting at a time."""
     grid = {
         "smoothness": [0.3, 1.0, 3.0, 10.0, 30.0],
-        "balance": [0.0, 0.25, 0.5, 0.75, 1.0],
+        "structure_share": [0.0, 0.25, 0.5, 0.75, 1.0],
         "attribute_weight": [0.1, 0.3, 1.0, 3.0, 10.0],
         "emphasis": [2.0, 5.0, 10.0, 20.0, 50.0],
         "window": [1, 3, 10, 20, 40],

@@ -11,6 +11,7 @@ import jaxnre as nre
 from experiments.dynamic import anomaly_auc, spectral_clusters, undirected
 from experiments.report import KEY, header, row, source
 from jaxnre import evaluate
+from jaxnre.evaluate.forecasts import mean_ranks
 
 
 def popularity(past: nre.Events, pairs: np.ndarray) -> np.ndarray:
@@ -161,8 +162,8 @@ def facts() -> None:
         for own, scores in zip(
             ranks.values(), (asking @ states.T, np.tile(counts, (len(asking), 1))), strict=True
         ):
-            true = scores[np.arange(len(scores)), today.targets, None]
-            own.extend((np.sum(scores > true, axis=1) + np.sum(scores >= true, axis=1) + 1) / 2)
+            true = scores[np.arange(len(scores)), today.targets]
+            own.extend(mean_ranks(true, scores) - 0.5)  # it ties with itself
         fitted = nre.infer(today, fitted)
     header("Method", "MRR")
     for title, own in ranks.items():

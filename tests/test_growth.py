@@ -126,3 +126,14 @@ def test_a_warm_start_is_refused_if_it_covers_little_and_its_zeros_start_at_rand
     warm = nre.deepwalk(KEY, KARATE, dim=8, init=narrow, learning_rate=1e-9).vectors
     assert np.linalg.matrix_rank(warm) == 8
     assert np.linalg.norm(warm[30:], axis=1).min() > 0.05
+
+
+@pytest.mark.parametrize("name", ["links/left", "layers/nodes"])
+def test_parameters_of_single_rows_never_pass_to_other_nodes(name):
+    kept = {name: np.eye(3), "links/right": np.eye(3), "links/on_right": np.eye(3, 1, dtype=bool)}
+    fitted = dataclasses.replace(PATH, parameters=kept, method="dysat")
+    turned = fitted.select("cab")
+    assert "layers/nodes" not in turned.parameters
+    assert turned.parameters["links/on_right"].ravel().tolist() == [False, True, False]
+    moved = nre.extend(nre.from_edges([("b", "c"), ("c", "z")]), fitted)
+    assert not any(map(np.size, moved.parameters.values()))

@@ -168,3 +168,11 @@ def test_too_many_pairs_are_refused_with_the_way_out():
     assert evaluate.reconstruction(KEY, vectors, graph, num_sources=5).map == pytest.approx(
         1e-5, 1e-3
     )
+
+
+def test_pairs_are_ranked_by_what_a_method_fitted():
+    path = nre.from_edges([(k, k + 1) for k in range(8)])
+    assert evaluate.reconstruction(KEY, nre.isomap(KEY, path, dim=2), path).map == 1
+    decoder = {"links/left": np.eye(9, dtype="f4"), "links/right": dense(path).astype("f4")}
+    fitted = nre.Embedding(VECTORS[:9], path.ids, parameters=decoder)
+    assert evaluate.reconstruction(KEY, fitted, path).map == 1

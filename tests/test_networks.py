@@ -3,6 +3,7 @@
 import functools
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
@@ -189,3 +190,14 @@ def test_the_command_line_trains_predicts_infers_and_scores(write, tmp_path, mon
         run(f"evaluate --graph edges.csv --labels words.csv --label-column w1 {given}".split()) == 1
     )
     assert "leak" in capsys.readouterr().err
+
+
+def _squared_gap(target, point, key, rows):
+    return (point - target) ** 2
+
+
+def test_a_budget_of_epochs_is_a_shorter_run():
+    fit = functools.partial(nre.training.fit_model, KEY, _squared_gap, 3.0, jnp.zeros(()))
+    cut, short = fit(num_epochs=9, budget=4), fit(num_epochs=4)
+    assert cut.parameters == pytest.approx(short.parameters) != 0
+    assert np.isnan(cut.losses).tolist() == [False] * 4 + [True] * 5

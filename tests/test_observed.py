@@ -131,3 +131,15 @@ def test_the_command_line_names_the_next_users_of_a_new_cascade(write, tmp_path,
     assert run(shlex.split("infer new.csv model.npz --predictions next.csv")) == 0
     lines = [x.split(",")[:2] for x in (tmp_path / "next.csv").read_text().splitlines()]
     assert (lines[:2], len(lines)) == ([["cascade", "user"], ["new", "'=b"]], 5)
+
+
+def test_cascades_are_ranked_as_a_full_sort_ranks_them():
+    rng = np.random.default_rng(0)
+    log = nre.from_cascades([rng.permutation(30)[:8].tolist() for _ in range(20)])
+    ids, scores, expected = nre.Ids(range(25)), rng.integers(6, size=(20, 25)), []
+    for name, line in zip(log.names, scores, strict=True):
+        source, *users = log[name]
+        order = np.lexsort((np.random.default_rng(0).random(25), -line))
+        hits = np.isin(order[order != source], users)
+        expected.append(np.sum(hits * hits.cumsum() / np.arange(1, len(hits) + 1)) / len(users))
+    assert evaluate.cascade_ranking(scores, log, ids).map == pytest.approx(np.mean(expected))

@@ -113,3 +113,12 @@ def test_trajectories_join_by_id_and_skip_absent_nodes():
     last = nre.Embedding(np.array([[-3.0, 0], [3, 0], [0, 2], [0, -2]]), ["b", "c", "$a$", "d"])
     paths = nre.plot.trajectories([first, last], ["c", "$a$"]).lines
     assert [x.get_xydata().tolist() for x in paths] == [[[1, 1], [3, 0]], [[0, 2]]]
+
+
+@pytest.mark.slow
+def test_a_large_layout_keeps_blocks_together():
+    graph, blocks = nre.block_model(KEY, 600, num_blocks=4, mixing=0.2)
+    points = plot.layout(graph)
+    gaps = np.linalg.norm(points[:, None] - points, axis=2) + 1e9 * np.eye(600)
+    assert np.mean(blocks[gaps.argmin(axis=1)] == blocks) > 0.97
+    assert np.median(gaps.min(axis=1)) > 1e-3 * points.std()

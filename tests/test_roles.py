@@ -107,8 +107,8 @@ def test_a_guided_step_can_go_on_from_another_node_with_the_label():
     step, fellows = transition(dense(graph) * bias), transition(gram(member))
     law = step * np.where(labels >= 0, 0.5, 1) + 0.5 * step @ fellows @ step
     for start in 0, 4:
-        assert_law(first_steps([graph], start, None, labels=labels, guidance=2.0), law[start])
-    assert_law(first_steps([graph], 0, None, labels=labels, guidance=1.0), dense(graph)[0])
+        assert_law(first_steps([graph], start, None, labels=labels, label_boost=2.0), law[start])
+    assert_law(first_steps([graph], 0, None, labels=labels, label_boost=1.0), dense(graph)[0])
 
 
 @pytest.mark.parametrize(

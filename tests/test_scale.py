@@ -93,7 +93,7 @@ def test_trees_find_neighbours_almost_as_near_as_the_true_ones():
 
 def test_the_kernels_of_a_gpu_give_the_same_sums_and_random_bits(kernels_of):
     rng = np.random.default_rng(0)
-    rows, values = rng.integers(-1, 9, (50, 4)), rng.random((50, 4, 3))
+    rows, values = rng.integers(-1, 9, (150, 4)), rng.random((150, 4, 3))
     left, right = rng.integers(2**32, size=(2, 1000), dtype=np.uint32)
     expected = np.zeros((9, 3))
     np.add.at(expected, rows[rows >= 0], values[rows >= 0])

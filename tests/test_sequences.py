@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from scipy.stats import entropy
 
 import jaxnre as nre
@@ -196,3 +196,14 @@ def test_recurring_links_are_forecast(name):
         ).auc
         > 0.7
     )
+
+
+def test_the_lstm_is_the_plain_recurrence():
+    found, layers = nn.LSTM(2).init_with_output(KEY, list(VALUES))
+    inputs, kernel = (np.asarray(layers["params"][x]) for x in ("inputs", "kernel"))
+    cell = output = np.zeros((5, 2))
+    for rows, own in zip(VALUES, found, strict=True):
+        admit, forget, new, show = np.split(rows @ inputs + output @ kernel, 4, axis=1)
+        cell = expit(forget + 1) * cell + expit(admit) * np.tanh(new)
+        output = expit(show) * np.tanh(cell)
+        np.testing.assert_allclose(own, output, atol=1e-6)

@@ -132,7 +132,7 @@ def test_cene_costs_log_2_a_pair_at_zero_and_can_leave_its_words_alone():
     task, table, _ = cene._started(KEY, GRAPH, (0.5, 5.0), 8, "mean", 4, 16)
     rows, batch = task.draw(Stream.of(KEY), 0)
     assert task.loss(table[rows].at[:, :3].set(0), {}, batch) == pytest.approx(16 * 6 * np.log(2))
-    slopes = jax.grad(dataclasses.replace(task, link_weight=1.0).loss)(table[rows], {}, batch)
+    slopes = jax.grad(dataclasses.replace(task, link_share=1.0).loss)(table[rows], {}, batch)
     assert slopes[:, :2].any()
     assert not slopes[:, 2:].any()
     for node, *words in np.asarray(rows[:, 2:]):
@@ -172,7 +172,7 @@ def test_canes_vector_is_the_mean_of_its_contexts_and_new_texts_are_read(tmp_pat
     again = nre.infer(PLAIN.with_texts([x + " unseen" for x in TEXTS]), fitted)
     np.testing.assert_allclose(again.vectors, fitted.vectors, atol=1e-5)
     assert not nre.infer(nre.from_texts(TEXTS), fitted).scale(1).vectors.any()
-    assert np.linalg.norm(cane._clipped(jnp.array([3.0, 4]))) == pytest.approx(1)
+    assert np.linalg.norm(cane.in_ball(jnp.array([3.0, 4]))) == pytest.approx(1)
 
 
 @pytest.mark.slow

@@ -83,7 +83,7 @@ class Stream:
 
         def swap_or_not(number: Array, value: Array) -> Array:
             label = jnp.asarray(turn, jnp.int32) * num_rounds + number
-            partner = below(self.words(size, label)[0], jnp.int32(size)).astype(jnp.int32) - value
+            partner = index_below(self.words(size, label)[0], size) - value
             partner = jnp.where(partner < 0, partner + size, partner)
             return jnp.where(self.words(jnp.maximum(value, partner), label)[0] & 1, partner, value)
 
@@ -131,6 +131,11 @@ def below(word: Array, bound: Array, second_word: Array | None = None) -> Array:
         return scaled
     fraction = word * bound
     return scaled + (fraction + _high_product(second_word, bound) < fraction).astype(jnp.uint32)
+
+
+def index_below(word: Array, bound: ArrayLike, second_word: Array | None = None) -> Array:
+    """`below`, as int32."""
+    return below(word, jnp.asarray(bound, jnp.int32), second_word).astype(jnp.int32)
 
 
 def uniform(word: Array) -> Array:

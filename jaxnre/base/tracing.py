@@ -1,7 +1,8 @@
 """Small helpers for code that runs both plainly and under JAX's transforms."""
 
 import dataclasses
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, dataclass_transform
 
 import jax
@@ -12,13 +13,17 @@ from jax.typing import ArrayLike
 
 from jaxnre.base.platforms import platform
 
+_BLOCK = 16
+
 
 def static(**options: Any) -> Any:
     """Mark a field of a `pytree` class as part of its structure rather than its data."""
     return dataclasses.field(metadata={"static": True}, **options)
 
 
-@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(static,))
+@dataclass_transform(
+    frozen_default=True, eq_default=False, field_specifiers=(static, dataclasses.field)
+)
 def pytree[T](cls: type[T]) -> type[T]:
     """Make a class an immutable dataclass that JAX's transforms can see into."""
     return jax.tree_util.register_dataclass(dataclasses.dataclass(frozen=True, eq=False)(cls))
@@ -42,30 +47,40 @@ def add_at(
     The result's bits do not depend on the timing of threads. `grouped` promises that the repeats of
     a row are adjacent, which spares a GPU a sort.
     """
+    turns: Iterable[tuple[Any, Any]] = [(rows, values)]
     if platform().racing_adds and jnp.issubdtype(table.dtype, jnp.floating):
-        rows, values = _merged(table, rows if isinstance(rows, tuple) else (rows,), values, grouped)
-    return table.at[rows].add(values, mode="drop", wrap_negative_indices=False)
+        turns = _unrepeated(table, rows if isinstance(rows, tuple) else (rows,), values, grouped)
+    for rows, values in turns:
+        table = table.at[rows].add(values, mode="drop", wrap_negative_indices=False)
+    return table
 
 
-def _merged(
+def _unrepeated(
     table: Array, index: tuple[Any, ...], values: Any, grouped: bool
-) -> tuple[tuple[Array, ...], Array]:
-    """Each place once, with its values added in a fixed order. The repeats become -1."""
+) -> Iterator[tuple[tuple[Array, ...], Array]]:
+    """The same additions in a few turns, none of which has a place twice.
+
+    Sorted places are cut into blocks. A turn has the sums of the runs that end inside a block, and
+    leaves each block's last run to the next turn.
+    """
     places, line = jnp.stack(jnp.broadcast_arrays(*index), axis=-1), table.shape[len(index) :]
     values = jnp.broadcast_to(values, places.shape[:-1] + line).astype(table.dtype)
-    places = places.reshape(-1, len(index))
-    values = values.reshape(len(places), *line)
+    places = places.reshape(-1, len(index)).astype(jnp.int32)
+    values = values.reshape(len(places), math.prod(line))
     if not grouped:
         order = jnp.lexsort(places.T)
-        places, values = places[order], values[order]
-
-    def extend(left: tuple[Array, Array], right: tuple[Array, Array]) -> tuple[Array, Array]:
-        same = jnp.expand_dims(jnp.all(left[0] == right[0], axis=1), range(1, 1 + len(line)))
-        return right[0], jnp.where(same, left[1], 0) + right[1]
-
-    _, totals = jax.lax.associative_scan(extend, (places, values))
-    last = jnp.diff(places, axis=0, append=-1).any(axis=1)
-    return tuple(jnp.where(last, places.T, -1)), totals
+        places, values = take(places, order), take(values, order)
+    while len(places):
+        count = ceil_div(len(places), _BLOCK)
+        padding = (0, count * _BLOCK - len(places)), (0, 0)
+        places = jnp.pad(places, padding, constant_values=-1).reshape(count, _BLOCK, -1)
+        values = jnp.pad(values, padding).reshape(count, 1, _BLOCK, values.shape[1])
+        same = (places[:, :, None] == places[:, None]).all(axis=3, keepdims=True)
+        sums = jnp.where(same, values, 0).sum(axis=2)
+        after = places[:, -1:] if count > 1 else -1
+        ends = jnp.where(jnp.diff(places, axis=1, append=after).any(2, keepdims=True), places, -1)
+        yield jnp.unstack(ends, axis=2), sums.reshape(count, _BLOCK, *line)
+        places, values = (places[:, -1], sums[:, -1]) if count > 1 else (places[:0], sums)
 
 
 def sum_by(rows: Array, values: Array, num_rows: int) -> Array:

@@ -74,17 +74,15 @@ def _run(options: argparse.Namespace) -> None:
         raise InputError("Name one graph: `jaxnre embed EDGES --output OUT`.")
     output = options.output
     check_outputs(options)
+    entry, predicting = METHODS[options.method], getattr(options, "predictions", None)
     if (
-        getattr(options, "predictions", None)
-        and options.method == "graphsage"
+        predicting
+        and entry.predicts
+        and takes(entry.function, "labels")
         and "labels" not in options
     ):
-        raise InputError("graphsage predicts classes only if it has --labels to learn from.")
-    if (
-        options.align
-        and getattr(options, "predictions", None)
-        and not METHODS[options.method].predicts
-    ):
+        raise InputError(f"{options.method} predicts classes only with --labels to learn from.")
+    if predicting and options.align and not entry.predicts:
         raise InputError("These predictions need the vectors as they are. Leave --align out.")
     protect_inputs(options, but=("embedding", "init"))  # those can be improved in place
     if getattr(options, "checkpoint_every", None) is not None:

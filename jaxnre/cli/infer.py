@@ -16,7 +16,8 @@ from jaxnre.methods import METHODS
 from jaxnre.methods.fitted import result_of
 from jaxnre.methods.inference import infer
 
-_ONLY_PREDICT = "transnet", "cdk", "deepcas"
+_OF_PAIRS = {name for name, entry in METHODS.items() if "edge_labels" in entry.needs}
+_ONLY_PREDICT = _OF_PAIRS | {name for name, entry in METHODS.items() if entry.takes == "cascades"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,14 +47,14 @@ def _run(options: argparse.Namespace) -> None:
         raise InputError(f"This result of {name} predicts nothing. Leave --predictions out.")
     options.feature_columns = options.feature_columns or fitted.settings.get("feature_columns")
     options.feature_width = len(fitted.parameters.get("scaling/scale", ()))
-    if name == "transnet":
+    if name in _OF_PAIRS:
         options.directed = True  # each pair is scored as it is written
     if METHODS[name].takes in TIMED:
         read_as_fitted(options, fitted)
     options.horizon = float(fitted.parameters.get("horizon", 0))
     data = (
         read(options.edges, options)
-        if name == "transnet"
+        if name in _OF_PAIRS
         else read_input(options.edges, options, name)
     )
     check_outputs(options, data.ids)

@@ -11,6 +11,7 @@ from jaxnre.base.mesh import gathered
 from jaxnre.cli.streams import TIMED
 from jaxnre.evaluate.decoders import ON_RIGHT, Decoder
 from jaxnre.graph import Embedding
+from jaxnre.graph.compress import first_places
 from jaxnre.graph.events import pair_codes
 from jaxnre.methods import METHODS
 
@@ -33,7 +34,7 @@ def _anomalies(fitted: Embedding, graph: Any) -> Columns:
 def _edge_anomalies(fitted: Embedding, snapshots: Any) -> Columns:
     """Of the pairs that have an event in the last snapshot."""
     links = snapshots.events[int(np.append(0, snapshots.ends)[-2]) :].links
-    links = links[np.sort(np.unique(pair_codes(links, snapshots.directed), return_index=True)[1])]
+    links = links[first_places(pair_codes(links, snapshots.directed))]
     pairs = fitted.ids.find(snapshots.ids)[links]
     ends = {"source": fitted.ids[pairs[:, 0]], "target": fitted.ids[pairs[:, 1]]}
     return ends | {"score": list(np.asarray(nre.edge_anomalies(fitted, pairs)))}

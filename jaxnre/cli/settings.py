@@ -97,7 +97,7 @@ def add_method_options(
         parser.add_argument_group(f"settings of {method.name}").add_argument(
             "--base", type=str.lower, choices=_BASES, default=method.base, help=text
         )
-        _add_settings(parser, method.base, BY_LEVEL | {"guidance"})
+        _add_settings(parser, method.base, BY_LEVEL | {"label_boost"})
     else:
         _add_settings(parser, method.name, {"dim"} if labels else {"dim", "labels", "validation"})
 

@@ -29,9 +29,12 @@ class Decoder(NamedTuple):
     left: Any
     right: Any
     weights: Any = None
+    symmetric: bool = False
 
     @classmethod
-    def of(cls, embedding: Embedding, similarity: Similarity, kind: Any = None) -> Decoder:
+    def of(
+        cls, embedding: Embedding, similarity: Similarity, kind: Any = None, directed: bool = True
+    ) -> Decoder:
         """A method's own if it has one and `similarity` is "fitted", and else by `factors`."""
         kept = single(embedding.check()).parameters if similarity == "fitted" else {}
         if kind is not None and (
@@ -39,9 +42,10 @@ class Decoder(NamedTuple):
         ):
             raise InputError(f"This model does not score links of the kind {kind!r}. Leave it out.")
         if "links/left" not in kept:
-            return cls(*map(np.asarray, factors(embedding, similarity, True)))
+            left, right = map(np.asarray, factors(embedding, similarity, directed))
+            return cls(left, right, symmetric=not directed)
         left, right, weights = jax.tree.map(
-            np.asarray, [kept.get(f"links/{x}") for x in cls._fields]
+            np.asarray, [kept.get(f"links/{x}") for x in cls._fields[:3]]
         )
         if left.shape[-2] != len(embedding.ids):
             raise InputError("The model's decoder lacks the added nodes. Give it them by `infer`.")
@@ -53,7 +57,7 @@ class Decoder(NamedTuple):
 
     def pairs(self, pairs: np.ndarray, directed: bool) -> np.ndarray:
         """For rows, a pair a line. Without `directed`, the mean of both ways."""
-        if not directed:
+        if not (directed or self.symmetric):
             return (self.pairs(pairs, True) + self.pairs(pairs[:, ::-1], True)) / 2
 
         def some(part: np.ndarray) -> Any:
@@ -66,11 +70,11 @@ class Decoder(NamedTuple):
 
     def rows(self, rows: np.ndarray, directed: bool) -> np.ndarray:
         """From some rows to every node."""
-        if not directed:
+        if not (directed or self.symmetric):
             turned = Decoder(self.right, self.left, self.weights)
             return (self.rows(rows, True) + turned.rows(rows, True)) / 2
         if self.weights is not None:
-            return np.asarray(_perceived(self.left[rows], self.right.T, self.weights))
+            return np.array(_perceived(self.left[rows], self.right.T, self.weights))
         scores = self.left[..., rows, :] @ self.right.swapaxes(-1, -2)
         return np.asarray(np.logaddexp.reduce(scores) if scores.ndim == 3 else scores)
 

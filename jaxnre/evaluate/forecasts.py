@@ -18,6 +18,7 @@ from jaxnre.evaluate.splits import host_rng
 from jaxnre.evaluate.tracking import Method, applied_by, data_name, events_of, track
 from jaxnre.graph import Events, Snapshots
 from jaxnre.graph.compiled import Signature
+from jaxnre.graph.compress import first_places
 from jaxnre.graph.cuts import cut
 from jaxnre.graph.events import pair_codes
 from jaxnre.graph.times import as_numbers
@@ -175,7 +176,7 @@ class _Negatives:
         self.rng, self.kind, self.pairs = rng, kind, events.pairs
         self.sources, self.targets = np.unique(events.sources), np.unique(events.targets)
         self.codes = pair_codes(self.pairs, events.directed)
-        firsts = np.sort(np.unique(self.codes, return_index=True)[1])
+        firsts = first_places(self.codes)
         self.firsts = firsts[firsts >= start] if kind == "inductive" else firsts
 
     def __call__(self, begin: int, end: int, positives: np.ndarray) -> np.ndarray:
@@ -197,9 +198,15 @@ def _metrics(scores: Any, count: int) -> dict[str, float]:
         raise InputError("The method must give one score for each pair, and no NaN.")
     found = separation(scores[:count], scores[count:])
     if len(scores) > 2 * count:
-        own, others = scores[:count, None], scores[count:].reshape(count, -1)
-        found["mrr"] = np.mean(1 / (1 + np.sum(others > own, 1) + np.sum(others == own, 1) / 2))
+        found["mrr"] = np.mean(1 / mean_ranks(scores[:count], scores[count:].reshape(count, -1)))
     return found
+
+
+def mean_ranks(own: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """The rank of each score beside its line of rivals. One that ties counts half."""
+    return np.asarray(
+        1 + (np.sum(rivals > own[:, None], 1) + np.sum(rivals >= own[:, None], 1)) / 2
+    )
 
 
 def separation(positives: np.ndarray, negatives: np.ndarray) -> dict[str, float]:

@@ -121,7 +121,8 @@ def score_links(
         split: From `split_edges`.
         operator: With "hadamard", "average", "l1" or "l2", logistic regression on `edge_features`
             scores a pair. The others need no training: "dot", "cosine", minus the "distance", and
-            "fitted", which is `vectors @ context.T` if there is a context and else "dot".
+            "fitted", which is `vectors @ context.T` if there is a context, and else "distance" or
+            "dot", as the method was trained.
         c: The inverse strength of the classifier's penalty.
         groups: As in `node_classification`. A pair counts for the first group that has one of its
             ends: with `degree_groups`, for that of its end of lower degree.

@@ -9,7 +9,7 @@ from jax import Array
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size, StaticFraction
 from jaxnre.evaluate.decoders import Decoder
-from jaxnre.evaluate.forecasts import separation, share_end
+from jaxnre.evaluate.forecasts import mean_ranks, separation, share_end
 from jaxnre.evaluate.inputs import as_embedding
 from jaxnre.evaluate.linear import fit_linear
 from jaxnre.evaluate.links import OPERATORS, EdgeOperator, Similarity
@@ -18,6 +18,7 @@ from jaxnre.evaluate.splits import absent_pairs, host_rng
 from jaxnre.evaluate.tracking import Method, data_name, events_of, track
 from jaxnre.graph import Events, Snapshots
 from jaxnre.graph.compiled import Signature
+from jaxnre.graph.compress import first_places
 from jaxnre.graph.events import from_timed_rows, pair_codes
 from jaxnre.graph.spells import rounded_capacity
 
@@ -120,7 +121,7 @@ def evolvegcn_links(
     for found, pairs, _ in _targets(key, method, snapshots, start, False):
         if not len(pairs):
             continue
-        decoder = Decoder.of(found, similarity)
+        decoder = Decoder.of(found, similarity, directed=snapshots.directed)
         pairs = pairs if snapshots.directed else np.vstack([pairs, pairs[:, ::-1]])
         ranks, precision = _ranked_among_all(decoder, snapshots.directed, pairs)
         counts = np.bincount(pairs[:, 0])
@@ -136,16 +137,16 @@ def _ranked_among_all(
     n, ranks, own = decoder.left.shape[-2], np.zeros(len(pairs)), np.zeros(len(pairs), np.float32)
     blocks = np.array_split(np.arange(n), n * n // _ROWS_AT_A_TIME + 1)
 
-    def scores_of(rows: np.ndarray) -> Any:
-        return np.where(rows[:, None] == np.arange(n), -np.inf, decoder.rows(rows, directed))
+    def scores_of(rows: np.ndarray) -> np.ndarray:
+        scores = decoder.rows(rows, directed)
+        scores[np.arange(len(rows)), rows] = -np.inf
+        return scores
 
     for rows in blocks:
         here = np.isin(pairs[:, 0], rows)
         lines = scores_of(rows)[pairs[here, 0] - rows[0]]
         own[here] = lines[np.arange(len(lines)), pairs[here, 1]]
-        ranks[here] = (
-            np.sum(lines > own[here, None], 1) + np.sum(lines >= own[here, None], 1) + 1
-        ) / 2
+        ranks[here] = mean_ranks(own[here], lines) - 0.5  # it ties with itself
     own.sort()
     as_high = sum(x.size - np.searchsorted(np.sort(x, None), own) for x in map(scores_of, blocks))
     return ranks, float(np.mean((len(own) - np.searchsorted(own, own)) / as_high))
@@ -182,13 +183,13 @@ def inject_anomalies(
     rng, clusters, pairs = host_rng(key), np.asarray(clusters), events.links
     if clusters.shape != (events.num_nodes,):
         raise InputError(f"Give a cluster for each of the {events.num_nodes:,} nodes.")
-    codes, firsts = np.unique(pair_codes(pairs, False), return_index=True)
-    pairs = pairs[np.sort(firsts)]
+    codes = pair_codes(pairs, False)
+    pairs = pairs[first_places(codes)]
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     start = len(pairs) // 2
     count = max(round(ratio * (len(pairs) - start)), 1)
     false = rng.integers(events.num_nodes, size=(100 * count, 2))
-    false = false[np.sort(np.unique(pair_codes(false, False), return_index=True)[1])]
+    false = false[first_places(pair_codes(false, False))]
     false = false[np.not_equal(*clusters[false].T) & ~np.isin(pair_codes(false, False), codes)]
     if len(false) < count:
         raise InputError("Too few pairs lie across clusters and never link. Give more clusters.")

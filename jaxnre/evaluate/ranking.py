@@ -14,9 +14,10 @@ lazy from scipy.sparse import csr_array
 from jaxnre.base.errors import InputError, TooLargeError
 from jaxnre.base.settings import Size, whole_number
 from jaxnre.base.tracing import is_concrete
+from jaxnre.evaluate.decoders import Decoder
 from jaxnre.evaluate.groups import Groups, node_masks
 from jaxnre.evaluate.inputs import as_embedding, single
-from jaxnre.evaluate.links import Similarity, factors, fitted_on_train
+from jaxnre.evaluate.links import Similarity, fitted_on_train
 from jaxnre.evaluate.scores import Scores, in_group, seed_of
 from jaxnre.evaluate.splits import EdgeSplit, host_rng
 from jaxnre.graph import Embedding, Graph
@@ -106,12 +107,12 @@ def _rank(
             f"{len(sources) * n:,} pairs are too many to rank. Set `num_sources` to "
             f"{_MAX_PAIRS // n:,} or less."
         )
-    left, right = map(np.asarray, factors(embedding, similarity, graph.directed))
+    decoder = Decoder.of(embedding, similarity, directed=graph.directed)
     is_source, best = np.isin(np.arange(n), sources), _Best(max(depths, default=1))
     precisions, masks = np.full(n, np.nan), node_masks(groups, graph.ids)
     hits = []
     for rows in np.array_split(sources, min(len(sources) * n // _BLOCK_FLOATS + 1, len(sources))):
-        scores, targets = left[rows] @ right.T, wanted[rows]
+        scores, targets = decoder.rows(rows, graph.directed), wanted[rows]
         scores[known[rows].nonzero()] = scores[np.arange(len(rows)), rows] = -np.inf
         for source, row, columns in zip(
             rows, scores, np.split(targets.indices, targets.indptr[1:-1]), strict=True

@@ -17,7 +17,8 @@ from jaxnre.graph.compiled import Signature
 
 
 def _scores(scores: Any, shape: tuple[int, ...], axes: str) -> np.ndarray:
-    scores = np.asarray(scores, np.float64)
+    scores = np.asarray(scores)
+    scores = scores if scores.dtype == np.float32 else np.asarray(scores, np.float64)
     if scores.shape not in (shape, shape[1:]) or np.isnan(scores).any():
         raise InputError(f"Give scores without NaN, {axes}: {shape}. Got shape {scores.shape}.")
     return np.broadcast_to(scores, shape)
@@ -78,12 +79,23 @@ def cascade_ranking(scores: ArrayLike, log: CascadeLog, ids: Ids) -> Scores:
     lines = _scores(scores, (len(log.names), len(ids)), "cascades by users")
     lots, precisions = np.random.default_rng(0).random(len(ids)), []
     for line, rows in zip(lines, np.split(log.rows_in(ids), log.offsets[1:-1]), strict=True):
-        order = np.lexsort((lots, -line))
-        ranks = 1 + np.flatnonzero(np.isin(order[order != rows[0]], rows[1:]))
         if len(rows) > 1:
+            ranks = _ranks(line, lots, rows[rows >= 0])
+            ranks = np.sort(ranks if rows[0] < 0 else ranks[1:] - (ranks[1:] > ranks[0]))
             precisions.append(np.sum(np.arange(1, len(ranks) + 1) / ranks) / (len(rows) - 1))
     if not precisions:
         raise InputError("No cascade has a user beside its source. Test on longer ones.")
     return Scores.of(
         {"map": np.mean(precisions)}, f"{len(precisions):,} cascades, sources left out"
     )
+
+
+def _ranks(line: np.ndarray, lots: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The places of some rows from the top, from 1. Among equal scores, the lower lot wins."""
+    ascending = np.sort(line)
+    below, up_to = (np.searchsorted(ascending, line[rows], side) for side in ("left", "right"))
+    ranks = len(line) - up_to + 1
+    for value in np.unique(line[rows[up_to - below > 1]]):
+        tied = line[rows] == value
+        ranks[tied] += np.searchsorted(np.sort(lots[line == value]), lots[rows[tied]])
+    return ranks

@@ -104,6 +104,11 @@ class Embedding:
         """Every scale on its own, finest first."""
         return tuple(self.scale(k + 1) for k in range(len(self.scale_widths) or 1))
 
+    @property
+    def is_transductive(self) -> bool:
+        """Whether some of the `parameters` belong to single rows."""
+        return not self.parameters.keys().isdisjoint({"links/left", "layers/nodes"})
+
     def select(self, ids: Iterable[Any]) -> Embedding:
         """The rows of these ids, in this order."""
         ids = ids if isinstance(ids, Ids) else Ids(ids)
@@ -114,7 +119,7 @@ class Embedding:
         memberships = None if self.memberships is None else self.memberships[..., rows, :]
         part = self._index(..., rows, slice(None))
         kept = self.parameters
-        if "links/left" in kept:  # the rest of such a model belongs to the old rows
+        if self.is_transductive:  # the rest of such a model belongs to the old rows
             kept = {name: x for name, x in kept.items() if name.startswith("links/")}
             by_node = kept.keys() & {"links/left", "links/right", "links/on_right"}
             kept |= {name: kept[name][..., rows, :] for name in by_node}

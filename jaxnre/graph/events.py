@@ -89,6 +89,11 @@ class Events:
         return (self.sources >= 0) & (self.weights > 0 if self.removals else True)
 
     @property
+    def live_count(self) -> Any:
+        """The number of events without any padding, under `jit` too."""
+        return (self.sources >= 0).sum(dtype=np.int32)
+
+    @property
     def links(self) -> np.ndarray:
         """The `pairs` of the `contacts`."""
         return np.asarray(self.pairs[np.asarray(self.contacts)])

@@ -11,6 +11,7 @@ from jaxnre.graph.features import Compressed
 from jaxnre.linalg.operators import Operator
 
 _AT_A_TIME = 512  # entries
+_SPARSE_BELOW = 10  # one entry in so many. A fuller matrix is quicker to multiply when written out.
 
 
 @pytree
@@ -31,6 +32,8 @@ class Picked(Operator):
         return Picked(self.matrix, self.rows, self.width, not self.transposed)
 
     def apply(self, block: Array) -> Array:
+        if _SPARSE_BELOW * len(self.matrix.values) > (len(self.matrix.offsets) - 1) * self.width:
+            return self.dense() @ block
         return _product(self, block)
 
     def dense(self) -> Array:

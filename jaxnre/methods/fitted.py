@@ -62,7 +62,7 @@ def checked_pairs(nodes: Any, pairs: Any) -> Any:
     return checked_rows(nodes, np.ravel(pairs), "pairs").reshape(-1, 2)
 
 
-def grown(table: Any, num_nodes: int, axis: int = 0) -> Any:
+def padded_rows(table: Any, num_nodes: int, axis: int = 0) -> Any:
     """A table with zeros for new nodes."""
     spare = num_nodes - table.shape[axis]
     return jnp.pad(table, [(0, spare * (k == axis)) for k in range(table.ndim)]) if spare else table

@@ -16,7 +16,7 @@ from jaxnre.base.tracing import is_concrete
 from jaxnre.graph import Change, Embedding, Graph, Ids, Snapshots
 from jaxnre.graph.compiled import Signature
 from jaxnre.methods.decorator import Need, method, unless_finite
-from jaxnre.methods.fitted import grown, result_of
+from jaxnre.methods.fitted import padded_rows, result_of
 from jaxnre.training import Progress
 
 type Step[**P] = Callable[Concatenate[Array, Embedding | None, Change, P], Embedding]
@@ -152,8 +152,10 @@ def _grown(state: Embedding, old: Ids, new: Ids, axes: Mapping[str, int]) -> Emb
     parameters = dict(state.parameters)
     for name in parameters:
         for axis in [axis for end, axis in axes.items() if name.endswith(end)]:
-            parameters[name] = grown(parameters[name], len(new), axis)
-    vectors, context = jax.tree.map(lambda x: grown(x, len(new)), (state.vectors, state.context))
+            parameters[name] = padded_rows(parameters[name], len(new), axis)
+    vectors, context = jax.tree.map(
+        lambda x: padded_rows(x, len(new)), (state.vectors, state.context)
+    )
     ids = Ids(range(len(new)))
     return dataclasses.replace(
         state, vectors=vectors, context=context, ids=ids, parameters=parameters

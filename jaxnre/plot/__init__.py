@@ -1,8 +1,9 @@
 """Plots, with Matplotlib. Each takes axes as `ax`, or makes its own, and returns them."""
 
-from jaxnre.plot.graphs import cascade, distances, graph, hierarchy, layout
+from jaxnre.plot.graphs import cascade, distances, graph, hierarchy
 from jaxnre.plot.lines import curves, heatmap, loss, outbreaks
 from jaxnre.plot.points import embedding, project
+from jaxnre.plot.positions import layout
 from jaxnre.plot.topics import topic_map
 from jaxnre.plot.trajectories import trajectories
 

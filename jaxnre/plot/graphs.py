@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-import jax
 import numpy as np
 from jax.typing import ArrayLike
-lazy import networkx
 lazy from matplotlib.axes import Axes
 lazy from matplotlib.collections import LineCollection
 lazy from matplotlib.colors import to_rgba
@@ -14,32 +12,14 @@ lazy from matplotlib.colors import to_rgba
 from jaxnre.base.errors import InputError
 from jaxnre.evaluate.inputs import as_embedding, labels_for, single
 from jaxnre.graph import Embedding, Graph
-from jaxnre.graph.compiled import Signature
-from jaxnre.graph.edges import from_rows
 from jaxnre.linalg import normalize
-from jaxnre.methods.factorization.embed import embed
 from jaxnre.plot.canvas import GREY, colours, panel, panels
-from jaxnre.plot.points import dots, project, scatter
+from jaxnre.plot.points import dots, scatter
+from jaxnre.plot.positions import layout
 from jaxnre.proximity import Hierarchy
 
-_MAX_STRESS, _MAX_SPRINGS = 150, 499
 _MAX_LEVELS, _LARGEST_DOT = 8, 600
 _MAX_DRAWN_EDGES = 50_000
-
-
-def layout(graph: Graph, *, seed: int = 0) -> np.ndarray:
-    """A position for each node: by springs or, from 500 nodes, by t-SNE of `embed`'s vectors."""
-    Signature(layout).bind(graph)
-    sources, targets, _ = graph.to_edges()
-    simple = from_rows(sources, targets, None, graph.anonymous().ids, directed=False)
-    if graph.num_nodes > _MAX_SPRINGS:
-        return project(embed(jax.random.key(seed), simple, dim=32), "tsne", seed=seed)
-    network = simple.to_networkx()
-    if len(network) <= _MAX_STRESS and networkx.is_connected(network):
-        places = networkx.kamada_kawai_layout(network)  # which keeps nodes from overlapping
-    else:
-        places = networkx.spring_layout(network, iterations=300, seed=seed)
-    return project(np.array(list(places.values())))
 
 
 def _edges(ax: Axes, graph: Graph, positions: np.ndarray) -> None:

@@ -7,7 +7,7 @@ from jax import Array, lax
 
 from jaxnre import linalg
 from jaxnre.base import mesh
-from jaxnre.base.bits import Stream, below, exponentials
+from jaxnre.base.bits import Stream, exponentials, index_below
 from jaxnre.base.settings import Order, Size
 from jaxnre.base.tracing import ceil_div, repeat, sum_by, take
 from jaxnre.graph import Graph, compiled
@@ -108,7 +108,7 @@ def _grown(stream: Stream, graph: Graph, seeds: Array, count: Array) -> Array:
     owners = nobody.at[seeds].set(jnp.where(numbers < count, numbers, -1))
     start = mesh.whole(owners), jnp.int32(0), jnp.array(True)
     owners, _, _ = lax.while_loop(lambda s: s[2] & (s[1] < _MAX_RADIUS), grow, start)
-    at_random = below(stream.words(jnp.arange(graph.num_nodes))[1], count).astype(jnp.int32)
+    at_random = index_below(stream.words(jnp.arange(graph.num_nodes))[1], count)
     return jnp.where(owners < 0, at_random, owners)
 
 

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, index_below
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Size
 from jaxnre.base.tracing import ceil_div, set_at, take
@@ -69,9 +69,7 @@ def _leaves(stream: Stream, points: Array, depth: int) -> Array:
         shift = depth - level
         part = leaf_at >> shift
         low, high = take(starts, part << shift), take(starts, (part + 1) << shift)
-        ends = (
-            low + below(word, high - low).astype("int32") for word in stream.words(part, ~level)
-        )
+        ends = (low + index_below(word, high - low) for word in stream.words(part, ~level))
         direction = jnp.subtract(*(take(points, take(rows, end)) for end in ends))
         heights = jnp.sum(take(points, rows) * direction, axis=1)
         return lax.sort((part, heights, rows), num_keys=2)[2]

@@ -97,15 +97,15 @@ def _pivoted_cholesky(points: Array, rank: Size) -> Array:
 
 
 @compiled
-def guided(graph: Graph, labels: Array, guidance: Positive = 1.5) -> Graph:
+def guided(graph: Graph, labels: Array, label_boost: Positive = 1.5) -> Graph:
     """The graph with its weights biased by `labels`, a boolean matrix of nodes by classes.
 
-    An arc between two labelled nodes is multiplied by `guidance` if they share a label, and divided
-    by it if they do not.
+    An arc between two labelled nodes is multiplied by `label_boost` if they share a label, and
+    divided by it if they do not.
     """
     here, there = take(labels, graph.sources), take(labels, graph.targets)
-    bias = jnp.where(here.any(axis=1) & there.any(axis=1), 1 / guidance, 1)
-    bias = jnp.where((here & there).any(axis=1), guidance, bias)
+    bias = jnp.where(here.any(axis=1) & there.any(axis=1), 1 / label_boost, 1)
+    bias = jnp.where((here & there).any(axis=1), label_boost, bias)
     return dataclasses.replace(graph, stored_weights=graph.weights * bias)
 
 

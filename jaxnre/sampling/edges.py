@@ -12,19 +12,6 @@ from jaxnre.graph import Graph, compiled
 from jaxnre.sampling.arcs import ArcTable, search, tickets
 
 
-def _ticket_ends(weights: Array) -> Array:
-    weights = lax.stop_gradient(weights)
-    return running_sum(tickets(weights, weights.sum()))
-
-
-def _draw(ticket_ends: Array, word: Array, second_word: Array) -> Array:
-    """Indices in proportion to their tickets, or -1 if there are no tickets."""
-    total, size = ticket_ends[-1], len(ticket_ends)
-    ticket, low = below(word, total, second_word), jnp.zeros(word.shape, jnp.int32)
-    index = search(ticket_ends, low, low + size, ticket + 1, jnp.int32(size.bit_length()))
-    return jnp.where(total > 0, index, -1)
-
-
 @pytree
 class NoiseTable:
     """What `negatives` draws from, for loops that draw many times."""
@@ -32,13 +19,17 @@ class NoiseTable:
     ticket_ends: Array
 
     @classmethod
-    def of(cls, counts: Array, power: ArrayLike = 0.75) -> NoiseTable:
-        """Rows in proportion to a power of their counts."""
-        return cls(_ticket_ends(safe_power(counts, power)))
+    def of(cls, counts: Array, power: ArrayLike | None = 0.75) -> NoiseTable:
+        """Rows in proportion to their counts, or to a power of those."""
+        weights = lax.stop_gradient(counts if power is None else safe_power(counts, power))
+        return cls(running_sum(tickets(weights, weights.sum())))
 
     def draw(self, word: Array, second_word: Array) -> Array:
         """A row for each two random words, or -1 if no count is positive."""
-        return _draw(self.ticket_ends, word, second_word)
+        total, size = self.ticket_ends[-1], len(self.ticket_ends)
+        ticket, low = below(word, total, second_word), jnp.zeros(word.shape, jnp.int32)
+        index = search(self.ticket_ends, low, low + size, ticket + 1, jnp.int32(size.bit_length()))
+        return jnp.where(total > 0, index, -1)
 
 
 def noise_weights(graph: Graph) -> Array:
@@ -51,7 +42,7 @@ class EdgeSampler:
     """Arcs in proportion to their weights, as sequences of two rows for `training.fit_tables`."""
 
     arcs: ArcTable
-    source_tickets: Array
+    sources: NoiseTable
     num_nodes: int = static()
     num_sequences: int = static()
     length: int = static(default=2)
@@ -64,15 +55,16 @@ class EdgeSampler:
     def sample(self, stream: Stream, turn: Array, indices: Array) -> Array:
         """The arcs with these indices in the corpus."""
         indices = mesh.split(indices)
-        sources = _draw(self.source_tickets, *stream.words(indices, 0))
+        sources = self.sources.draw(*stream.words(indices, 0))
         return jnp.stack([sources, self.arcs.step(sources, *stream.words(indices, 1))], axis=1)
 
 
 @compiled
 def edge_sampler(graph: Graph, *, num_samples: LargeSize) -> EdgeSampler:
     """A corpus of random arcs, made as training consumes it."""
-    by_degree = _ticket_ends(graph.degrees) if graph.weighted else graph.offsets[1:]
-    return EdgeSampler(ArcTable.of(graph), by_degree.astype("uint32"), graph.num_nodes, num_samples)
+    by_arcs = NoiseTable(graph.offsets[1:].astype(jnp.uint32))
+    by_degree = NoiseTable.of(graph.degrees, None) if graph.weighted else by_arcs
+    return EdgeSampler(ArcTable.of(graph), by_degree, graph.num_nodes, num_samples)
 
 
 @compiled

@@ -83,7 +83,7 @@ def cross_layer_walks(
     mixing: Mixture | None = None,
     walk_length: Size = 80,
     labels: Any = None,
-    guidance: Positive = 1.5,
+    label_boost: Positive = 1.5,
 ) -> Array:
     """Walks whose every step picks a layer, then follows one of its arcs by weight.
 
@@ -97,9 +97,9 @@ def cross_layer_walks(
         mixing: One weight per layer; by default all alike. Traced.
         walk_length: The number of nodes in a walk, its start included.
         labels: The training labels only, as in `Dataset.labels` or by id. Every layer is then
-            `proximity.guided`. And with the chance `1 - 1 / guidance`, a step that would reach a
+            `proximity.guided`. And with the chance `1 - 1 / label_boost`, a step that would reach a
             labelled node is instead taken from a random node with its label.
-        guidance: 1 for none. Traced.
+        label_boost: 1 for none. Traced.
 
     Returns:
         Rows, of shape `(len(starts), walk_length)`, with -1 after a dead end.
@@ -110,7 +110,7 @@ def cross_layer_walks(
         num_walks=1,
         walk_length=walk_length,
         labels=labels,
-        guidance=guidance,
+        label_boost=label_boost,
     )
     return _walks(key, sampler, checked_rows(layers[0], starts, "starts"))
 
@@ -128,7 +128,7 @@ def cross_layer_sampler(
     num_walks: Size = 10,
     walk_length: Size = 80,
     labels: Any = None,
-    guidance: Positive = 1.5,
+    label_boost: Positive = 1.5,
 ) -> WalkSampler:
     """A corpus of `num_walks` of `cross_layer_walks` from every node, for `fit_tables`."""
     if not isinstance(layers, list | tuple) or {type(layer) for layer in layers} != {Graph}:
@@ -143,7 +143,7 @@ def cross_layer_sampler(
         raise InputError(f"`mixing` must hold {len(layers)} weights, one a layer, not all zero.")
     member = None if labels is None else training_labels(layers[0].ids, labels)
     anonymous = [layer.anonymous() for layer in layers]
-    return _sampler(anonymous, weights, num_walks, walk_length, member, guidance)
+    return _sampler(anonymous, weights, num_walks, walk_length, member, label_boost)
 
 
 @compiled
@@ -153,11 +153,11 @@ def _sampler(
     num_walks: Size,
     walk_length: Size,
     labels: Array | None,
-    guidance: Positive,
+    label_boost: Positive,
 ) -> WalkSampler:
     n = layers[0].num_nodes
     if labels is not None:
-        layers = [guided(layer, labels, guidance) for layer in layers]
+        layers = [guided(layer, labels, label_boost) for layer in layers]
     steps = Layers(tuple(map(ArcTable.of, layers)), mixing)
-    arcs = steps if labels is None else Relays.of(steps, labels, 1 - 1 / jnp.asarray(guidance))
+    arcs = steps if labels is None else Relays.of(steps, labels, 1 - 1 / jnp.asarray(label_boost))
     return WalkSampler(arcs, None, n, n * num_walks, walk_length)

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, index_below
 from jaxnre.base.tracing import pytree, static, take
 from jaxnre.graph import Graph, Texts
 from jaxnre.graph.graph import segment_ids
@@ -108,8 +108,8 @@ class Cooccurrences:
     def pairs(self, stream: Stream, count: int) -> Array:
         """See `PairSource`."""
         size, (first, second) = len(self.words), stream.words(jnp.arange(count))
-        here = below(first, jnp.int32(size)).astype(jnp.int32)
-        apart = below(second, jnp.int32(2 * self.window)).astype(jnp.int32) - self.window
+        here = index_below(first, size)
+        apart = index_below(second, 2 * self.window) - self.window
         there = here + apart + (apart >= 0)
         inside = (there >= 0) & (there < size)
         inside &= take(self.owners, here) == take(self.owners, there)
@@ -130,7 +130,7 @@ class WalkPairs:
         """See `PairSource`."""
         length, places = self.walk_length, jnp.arange(count)
         n = jnp.int32(len(self.arcs.offsets) - 1)
-        starts = below(stream.words(places, -1)[0], n).astype(jnp.int32)
+        starts = index_below(stream.words(places, -1)[0], n)
         walks = first_order_walks(stream, self.arcs, starts, length)
         apart = np.abs(np.subtract.outer(np.arange(length), np.arange(length)))
         law = np.where(apart > 0, np.maximum(self.window - apart + 1, 0), 0).astype(np.float32)

@@ -3,7 +3,7 @@
 import jax.numpy as jnp
 from jax import Array
 
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, index_below
 from jaxnre.base.tracing import pytree, running_sum, set_at, static, take
 from jaxnre.sampling.arcs import ArcTable
 from jaxnre.sampling.second_order import Bias
@@ -31,7 +31,7 @@ class Pool:
 
     def draw(self, words: Array) -> Array:
         """A random member for each word."""
-        return take(self.rows, below(words, self.count).astype(jnp.int32))
+        return take(self.rows, index_below(words, self.count))
 
 
 @pytree

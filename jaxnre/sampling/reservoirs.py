@@ -5,7 +5,7 @@ import dataclasses
 import jax.numpy as jnp
 from jax import Array
 
-from jaxnre.base.bits import Stream, below, uniform
+from jaxnre.base.bits import Stream, index_below, uniform
 from jaxnre.base.tracing import add_at, pytree, safe_power, take
 from jaxnre.graph import Change, as_undirected
 from jaxnre.sampling.arcs import ArcTable
@@ -66,5 +66,5 @@ class Reservoirs:
     def step(self, nodes: Array, word: Array, second_word: Array) -> Array:
         """What a random slot of each node holds."""
         size = self.slots.shape[1]
-        slot = nodes * size + below(word, jnp.int32(size)).astype(jnp.int32)
+        slot = nodes * size + index_below(word, size)
         return jnp.where(nodes < 0, -1, take(self.slots.ravel(), slot))

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, index_below
 from jaxnre.base.tracing import look_up, pytree
 from jaxnre.graph import Graph
 from jaxnre.sampling.arcs import ArcTable
@@ -30,7 +30,7 @@ class Strangers:
         n = graph.num_nodes
         nodes = jnp.arange(n, dtype=jnp.int32)
         words = stream.words(nodes, jnp.arange(count)[:, None])[0]
-        partners = below(words, jnp.int32(n)).astype(jnp.int32)
+        partners = index_below(words, n)
         linked = ArcTable.of(graph).find(jnp.broadcast_to(nodes, partners.shape), partners)[1] > 0
         free = (~linked & (partners != nodes)).astype(jnp.float32)
         return cls(partners, free / jnp.maximum(free.sum(), 1))

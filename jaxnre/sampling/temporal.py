@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jaxnre.base.bits import Stream, below, exponentials
+from jaxnre.base.bits import Stream, below, exponentials, index_below
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_room
 from jaxnre.base.platforms import platform
@@ -99,7 +99,7 @@ class TemporalWalks:
         """The first arc of a walk."""
         if self.starts is not None:
             return self.starts.draw(word, second)
-        return below(word, self.line.num_arcs, second).astype(jnp.int32)
+        return index_below(word, self.line.num_arcs, second)
 
     def _step(self, low: Array, count: Array, word: Array, second: Array) -> Array:
         if self.waits is not None:

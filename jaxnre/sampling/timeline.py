@@ -77,6 +77,6 @@ def _ordered(events: Events, owners: Array, order: Array) -> Timeline:
 
 def time_shares(events: Events, later: Array, earlier: Array) -> Array:
     """`Events.gaps` as shares of the time from the first event to the last."""
-    last = jnp.maximum(jnp.sum(events.sources >= 0) - 1, 0)
+    last = jnp.maximum(events.live_count - 1, 0)
     span = events.gaps(last, jnp.zeros_like(last))
     return events.gaps(later, earlier) / jnp.where(span > 0, span, 1)

@@ -1,5 +1,6 @@
 """The training loop for flax models, and for any other pytree of parameters."""
 
+import dataclasses
 import time
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
@@ -67,6 +68,7 @@ class ModelTrainer:
     num_examples: int = static()
     batch_size: int = static()
     num_epochs: int = static()
+    budget: Any = dataclasses.field(default=None, kw_only=True)  # see `fit_model`
 
     @jax.jit
     def init(self, key: Array, parameters: Any) -> ModelState:
@@ -110,6 +112,8 @@ class ModelTrainer:
         losses, best = state.losses.at[epoch].set(losses.mean().astype(jnp.float32)), state.best
         sound = jnp.abs(losses[epoch]) <= _BLOWN_UP * (1 + jnp.abs(losses[0]))
         finished = ~jnp.isfinite(losses[epoch])
+        if self.budget is not None:
+            finished |= epoch + 1 >= self.budget
         if self.validate and best:
             now = Best(parameters, self.validate(self.data, parameters).astype("float32"), epoch)
             better = now.loss < best.loss
@@ -149,6 +153,7 @@ def fit_model(
     optimizer: Optimizer = optax.adam,
     validate: Validation | None = None,
     patience: Order = 10,
+    budget: Order | None = None,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Fit:
@@ -170,6 +175,7 @@ def fit_model(
         validate: `validate(data, parameters)` gives a loss after each epoch. The parameters with
             the lowest are returned. Static.
         patience: Stop after this many epochs without a new lowest. Traced.
+        budget: Stop after this many epochs. Traced, so that runs of two lengths compile once.
         progress: As in `fit_tables`, like `checkpoint`.
 
     Example:
@@ -182,7 +188,9 @@ def fit_model(
     arguments = {k: v for k, v in locals().items() if k not in HOOKS}
     is_elementwise(optimizer)
     sizes = num_examples, batch_size, num_epochs
-    trainer = ModelTrainer(data, learning_rate, patience, loss, validate, optimizer, *sizes)
+    trainer = ModelTrainer(
+        data, learning_rate, patience, loss, validate, optimizer, *sizes, budget=budget
+    )
     return run_epochs(trainer, trainer.init(key, parameters), arguments, progress, checkpoint)
 
 

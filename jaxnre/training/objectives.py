@@ -18,7 +18,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, index_below
 from jaxnre.base.errors import InputError
 from jaxnre.base.mesh import read_rows, split
 from jaxnre.base.settings import Length, Mixture, Positive, Size
@@ -145,7 +145,7 @@ class Objective:
         block, width = self.block_size, num_blocks * self.block_size
         num_batches = ceil_div(inputs.size + block - 1, width)
         words, _ = stream.words(jnp.arange(num_batches * _NUM_SHARED + 1))
-        phase = below(words[-1], jnp.int32(block)).astype(jnp.int32)
+        phase = index_below(words[-1], block)
         room = lengths = jnp.sum(outputs >= 0, axis=1, dtype=jnp.int32)
         if self.aligned:
             room, phase = block * (lengths > 1).astype(jnp.int32), jnp.int32(0)
@@ -177,7 +177,7 @@ class Objective:
         noise *= num_used * width * safe_power(noise.sum(), -1)
         slots = Slots(inputs, outputs, first, end, positives, noise, reach)
 
-        shared = below(words[:-1], num_used * width).astype(jnp.int32).reshape(num_batches, -1)
+        shared = index_below(words[:-1], num_used * width).reshape(num_batches, -1)
         return Batches(slots, shared, num_used)
 
     def counted_batches(

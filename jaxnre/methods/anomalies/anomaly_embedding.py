@@ -17,6 +17,7 @@ from jaxnre.graph import Embedding, Graph, as_undirected, compiled
 from jaxnre.graph.compiled import Signature
 from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.linalg import Sparse, pair_dots
+from jaxnre.linalg.normalize import in_ball
 from jaxnre.methods.communities.multislice import louvain
 from jaxnre.methods.decorator import method
 from jaxnre.sampling.strangers import Strangers
@@ -75,13 +76,13 @@ def anomaly_embedding(
     by_size = jnp.argsort(jnp.argsort(-sum_by(parts, graph.degrees, n), stable=True))
     start = jax.nn.one_hot(take(by_size, parts) % dim, dim, dtype=jnp.float32) * _RADIUS
     points, losses = lax.scan(descend, start, jnp.arange(num_rounds))
-    return Embedding(points * (graph.degrees > 0)[:, None], graph.ids, losses=losses)
+    return Embedding(
+        points * (graph.degrees > 0)[:, None], graph.ids, losses=losses, by_distance=True
+    )
 
 
 def _projected(points: Array) -> Array:
-    points = jnp.maximum(points, 0)
-    squares = jnp.sum(points**2, axis=1, keepdims=True)
-    return points * _RADIUS * lax.rsqrt(jnp.maximum(squares, _RADIUS**2))
+    return in_ball(jnp.maximum(points, 0), _RADIUS)
 
 
 def anomaly_scores(graph: Graph, embedding: Embedding | ArrayLike, *, cutoff: Share = 0.1) -> Array:

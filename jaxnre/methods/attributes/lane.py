@@ -40,7 +40,7 @@ def lane(
     their edges and features. Without, all nodes are fitted.
 
     Paper: Huang, Li and Hu, WSDM 2017.
-    Cost: d for each edge and each stored feature, a round.
+    Cost: d for each edge and each stored feature, and n d², a round.
     Departures: A training node's edges to all nodes count, eigenvectors come from subspace
         iteration, one setting serves all graphs, and rows are about 2 long. Without labels, one
         column is filled for every 16 nodes.

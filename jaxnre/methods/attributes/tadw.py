@@ -31,7 +31,8 @@ def tadw(
     the leading singular vectors of the features. Scale 1 is W, and scale 2 the features through H.
 
     Paper: Yang et al., IJCAI 2015.
-    Cost: m d + n d² a round.
+    Cost: `text_rank` for each edge and stored feature, and n `text_rank`²; then rounds of a fixed
+        cost.
     Departures: The columns have equal lengths as in the authors' code, but such that rows are about
         2 long. T comes from subspace iteration.
 

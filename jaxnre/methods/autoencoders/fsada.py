@@ -36,7 +36,7 @@ def fsada(
     attribute_target: Literal["similarity", "features"] = "similarity",
     num_neighbours: Size = 30,
     num_constraints: Size = 10,
-    balance: Share = 0.5,
+    structure_share: Share = 0.5,
     window: Order = 10,
     hidden_dim: Size = 256,
     attribute_weight: NotNegative = 1.0,
@@ -57,7 +57,7 @@ def fsada(
     `sdne`.
 
     Paper: Pan et al., Neurocomputing 2022.
-    Cost: n² times `hidden_dim` an epoch.
+    Cost: n times the edges and the stored features once, then n² `hidden_dim` an epoch.
     Departures: All of it is our reconstruction, since the equations were not available.
 
     Args:
@@ -71,7 +71,7 @@ def fsada(
         attribute_target: What the attribute head rebuilds: like nodes, or the features.
         num_neighbours: The nodes that each is linked to by its features.
         num_constraints: The nodes that each is held close to.
-        balance: The share of structure in the likeness that picks those. Traced.
+        structure_share: The share of structure in the likeness that picks those. Traced.
         window: The longest walk of the pre-processing, in steps. Traced.
         hidden_dim: The width of a pre-processed view and of the hidden layers.
         attribute_weight: The weight of the attribute head's error. Traced.
@@ -81,8 +81,8 @@ def fsada(
     require_room(
         lambda d: graph.num_nodes * (2 * d + _num_cells(graph, hidden_dim)), "`dim`", dim, "FSADA"
     )
-    balance = {"both": balance, "structure": 1.0, "attributes": 0.0}[views]
-    links, likes, ties = _graphs(graph, num_neighbours, num_constraints, balance)
+    structure_share = {"both": structure_share, "structure": 1.0, "attributes": 0.0}[views]
+    links, likes, ties = _graphs(graph, num_neighbours, num_constraints, structure_share)
     statuses: list[Array] = []
 
     def input_of(own: Graph, averaged_over: Graph | None) -> View:
@@ -124,12 +124,14 @@ def fsada(
 
 
 @compiled
-def _graphs(graph: Graph, count: Size, num_ties: Size, balance: Share) -> tuple[Graph, ...]:
+def _graphs(graph: Graph, count: Size, num_ties: Size, structure_share: Share) -> tuple[Graph, ...]:
     """The edges, the graph of like features, and the constrained pairs."""
     links = dataclasses.replace(as_undirected(graph), features=None)
     by_features = proximity.cosine(proximity.feature_matrix(graph, idf=True))
     by_links = proximity.cosine(linalg.Sparse.of(links))
-    ties = proximity.strongest(balance * by_links + (1 - balance) * by_features, num_ties)
+    ties = proximity.strongest(
+        structure_share * by_links + (1 - structure_share) * by_features, num_ties
+    )
     return links, proximity.strongest(by_features, count), ties.with_weights(ties.weights > 0)
 
 

@@ -10,7 +10,7 @@ import optax
 from jax import Array
 
 from jaxnre import training
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, index_below
 from jaxnre.base.errors import InputError
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import ceil_div, pytree, static, take
@@ -65,7 +65,9 @@ def cdk(
         progress=progress,
         checkpoint=checkpoint,
     )
-    return Embedding(fit.parameters[0], cascades.ids, None, fit.status, fit.losses)
+    return Embedding(
+        fit.parameters[0], cascades.ids, None, fit.status, fit.losses, by_distance=True
+    )
 
 
 @pytree
@@ -84,8 +86,8 @@ class Orderings:
         chosen = self.spreading.draw(*stream.words(places, 0))
         first, end = take(log.offsets, chosen), take(log.offsets, chosen + 1)
         word, other_word = stream.words(places, 1)
-        entry = first + 1 + below(word, end - first - 1).astype(jnp.int32)
-        later = below(other_word, jnp.int32(log.num_nodes)).astype(jnp.int32)
+        entry = first + 1 + index_below(word, end - first - 1)
+        later = index_below(other_word, log.num_nodes)
         found = search(users, first, end, later, jnp.int32(log.num_nodes.bit_length()))
         joined = (found < end) & (take(users, found) == later)
         real = (chosen >= 0) & ~(joined & (take(ranks, found) <= take(log.ranks, entry)))

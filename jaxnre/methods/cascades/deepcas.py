@@ -78,7 +78,7 @@ def deepcas(
     num_walks: Size = 200,
     walk_length: Length = 10,
     from_size: bool = True,
-    weight_decay: NotNegative = 1e-3,
+    l1_penalty: NotNegative = 1e-3,
     num_epochs: Size = 40,
     patience: Order = 8,
     batch_size: Size = 32,
@@ -94,7 +94,7 @@ def deepcas(
     The settings not listed here are those of `gcn`.
 
     Paper: Li et al., WWW 2017.
-    Cost: The square of `hidden_dim` for each node of each walk, an epoch.
+    Cost: `hidden_dim` (`hidden_dim` + d) for each node of each walk, an epoch.
     Departures: The network corrects a regression on size, unless `from_size=False`. The users'
         vectors stay fixed, a user of fewer than 3 cascades has zeros, every round of walks starts
         in one order, and a seventh of the cascades decides when to stop. The penalty is L1 alone.
@@ -106,7 +106,7 @@ def deepcas(
         walk_length: Nodes per walk.
         from_size: Whether the network corrects a regression on the log of the size, which helps
             on few cascades. The paper's does not.
-        weight_decay: The L1 penalty. There is no other. Traced.
+        l1_penalty: The weight of the parameters' absolute values. Traced.
         batch_size: Cascades in a step.
     """
     walks = cascade_walks(key, cascades, num_walks, walk_length)
@@ -115,7 +115,7 @@ def deepcas(
     users = training.fit_tables(
         key, corpus, objective, dim=dim, **part_of(progress, checkpoint, 0, 2)
     )
-    task, start = _started(key, cascades, walks, users.vectors, weight_decay, hidden_dim, from_size)
+    task, start = _started(key, cascades, walks, users.vectors, l1_penalty, hidden_dim, from_size)
     held = len(walks) // _HELD_OUT
     fit = training.fit_model(
         key,
@@ -163,7 +163,7 @@ class Growth:
     sizes: Array
     targets: Array
     trend: Array  # a slope in the log of the size, and an intercept
-    weight_decay: Any
+    l1_penalty: Any
     model: Regressor = static()
 
     def predicted(self, parameters: Any, rows: Array) -> Array:
@@ -181,7 +181,7 @@ class Growth:
     def loss(self, parameters: Any, key: Array, rows: Array) -> Array:
         """The mean squared error and the penalty."""
         errors = self.predicted(parameters, rows) - take(self.targets, rows)
-        return jnp.mean(errors**2) + self.weight_decay * optax.tree.norm(parameters, ord=1)
+        return jnp.mean(errors**2) + self.l1_penalty * optax.tree.norm(parameters, ord=1)
 
     def held_out_error(self, parameters: Any) -> Array:
         """That of the last cascades."""

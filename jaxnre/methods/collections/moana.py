@@ -128,18 +128,29 @@ def _moana(
 def greedy_matches(key: Array, similarity: Array) -> Array:
     """For each column, its row if the largest entries are taken first, or -1.
 
-    That is the same as taking, round after round, every entry that leads its row and its column.
+    A chain goes from a column to its best free row, to that row's best free column, and so on. When
+    it turns back, its last two lead each other and are matched. So each line is read a few times.
     """
     rows, columns = (jnp.arange(size, dtype=jnp.int32) for size in similarity.shape)
     scores = jnp.nan_to_num(similarity * safe_power(jnp.abs(similarity).max(), -1))
     scores += (jnp.abs(scores) * 1e-5 + 1e-30) * uniform(hashed(key, rows[:, None], columns))
+    size = max(similarity.shape)
+    scores = jnp.pad(scores, [(0, size - x) for x in scores.shape])
+    lines = jnp.stack([scores.T, scores])  # by side: the columns, then the rows
 
-    def take_leaders(state: tuple[Array, Array]) -> tuple[Array, Array]:
-        matches, taken = state
-        free = jnp.where(taken[:, None] | (matches >= 0), -jnp.inf, scores)
-        best = free.argmax(axis=0).astype(jnp.int32)
-        mutual = (free.argmax(axis=1)[best] == columns) & (matches < 0) & ~taken[best]
-        return jnp.where(mutual, best, matches), taken.at[best].max(mutual)
+    def advance(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        partners, chain, depth = state
+        chain = chain.at[0].set(jnp.argmax(partners[0] < 0).astype(jnp.int32))
+        side, last, before = depth % 2, chain[depth], chain[depth - 1]
+        line = jnp.where(partners[1 - side] < 0, lines[side, last], -jnp.inf)
+        mutual = (depth > 0) & (line[before] >= line.max())
+        matched = partners.at[side, last].set(before).at[1 - side, before].set(last)
+        chain = chain.at[depth + 1].set(line.argmax().astype(jnp.int32))
+        depth = jnp.where(mutual, jnp.maximum(depth - 2, 0), depth + 1)
+        return jnp.where(mutual, matched, partners), chain, depth
 
-    start = jnp.full_like(columns, -1), jnp.zeros(len(rows), bool)
-    return lax.while_loop(lambda s: s[1].sum() < min(similarity.shape), take_leaders, start)[0]
+    # The padding counts as matched.
+    free = np.where(np.arange(size) < [[len(columns)], [len(rows)]], -1, 0).astype(np.int32)
+    start = jnp.asarray(free), jnp.zeros(2 * size + 1, jnp.int32), jnp.int32(0)
+    partners = lax.while_loop(lambda s: (s[0] < 0).any(axis=1).all(), advance, start)[0]
+    return partners[0, : len(columns)]

@@ -60,7 +60,7 @@ def multislice(
     Raises `evaluate.multislice_modularity` by Louvain's moves and merges.
 
     Paper: Mucha et al., Science 2010.
-    Cost: m a sweep; memory grows with n times the square of the slices.
+    Cost: m, plus n times the square of the slices, a sweep; memory grows likewise.
     Departures: The search is Louvain's, but many nodes move at once, each trying the community of
         one random neighbour (Traag, 2015).
 

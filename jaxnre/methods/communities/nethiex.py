@@ -88,4 +88,6 @@ def nethiex(
     vectors, tree = lax.fori_loop(0, num_rounds, em_round, (start, empty))
     vectors *= (degrees > 0)[:, None]
     chances = jnp.hstack(tree.posterior(vectors, spread).ends)
-    return Embedding(vectors, graph.ids, memberships=chances, classes=tree.paths())
+    return Embedding(
+        vectors, graph.ids, memberships=chances, classes=tree.paths(), by_distance=True
+    )

@@ -43,7 +43,7 @@ def dyngem(
     The layers grow when a change brings new ids. Its decoder scores links.
 
     Paper: Goyal et al., 2018.
-    Cost: n² times `hidden_dim` an epoch.
+    Cost: n² w an epoch and n w memory, where w is the larger of `hidden_dim` and `size_ratio` n.
     Departures: The code is a tanh and the outputs are sigmoids, Adam trains it, and there is no L1
         penalty. Growth is our reconstruction, with `size_ratio` 0.03 for 0.3, and an inserted layer
         has at least twice the code's width.
@@ -75,7 +75,8 @@ def dyngem(
         _loss,
         data,
         layers or first,
-        num_epochs=num_epochs * (1 if layers else _FIRST_EPOCHS),
+        num_epochs=num_epochs * _FIRST_EPOCHS,
+        budget=num_epochs * (1 if layers else _FIRST_EPOCHS),
         learning_rate=learning_rate,
         **batches_of(n, batch_size, _LEAST_STEPS),
     )

@@ -42,7 +42,7 @@ def netwalk(
     reconstruction_weight: NotNegative = 3400.0,
     sparsity: NotNegative = 2.0,
     weight_decay: NotNegative = 0.0017,
-    num_centres: Size = 3,
+    num_clusters: Size = 3,
     retention: Fraction = 0.01,
     num_epochs: Size = 30,
     learning_rate: Positive = 0.25,
@@ -52,7 +52,7 @@ def netwalk(
     `edge_anomalies` scores edges by their distance from the clusters.
 
     Paper: Yu et al., KDD 2018.
-    Cost: d for each sampled output, at the nodes that changed.
+    Cost: n d a step, however few nodes changed.
     Departures: A step draws walks from the changed nodes and samples the outputs. Reservoirs keep
         their law under weights and deletions. New edges join the nearest cluster. The settings are
         ours: the rate and two weights are larger.
@@ -66,7 +66,7 @@ def netwalk(
         reconstruction_weight: The paper's gamma, that of the mean error on one-hot rows. Traced.
         sparsity: The paper's beta, which holds each unit's mean near a half. Traced.
         weight_decay: The weight of half the mean squared weight. Traced.
-        num_centres: The clusters of the edges' codes.
+        num_clusters: The clusters of the edges' codes.
         retention: The paper's alpha: how much a cluster's old edges count against its new. Traced.
         num_epochs: Steps for each update. The first snapshot gets 4 times as many.
         learning_rate: Of Adam. Traced.
@@ -76,17 +76,17 @@ def netwalk(
     require_room(lambda d: n * (14 * d + 4 * num_slots), "`dim`", dim, f"Training {n:,} codes")
     penalties = reconstruction_weight, sparsity, weight_decay
     task, weights, edges = _task(key, change, old, penalties, dim, num_slots, walk_length)
-    epochs = num_epochs * (1 if old else _FIRST_EPOCHS)
     fit = training.fit_model(
         key,
         Cliques.loss,
         task,
         weights,
-        num_epochs=epochs,
+        num_epochs=num_epochs * _FIRST_EPOCHS,
+        budget=num_epochs * (1 if old else _FIRST_EPOCHS),
         learning_rate=learning_rate,
         optimizer=_adam,
     )
-    codes, clusters = _clustered(key, fit.parameters, edges, old, retention, num_centres)
+    codes, clusters = _clustered(key, fit.parameters, edges, old, retention, num_clusters)
     parameters = fit.parameters | clusters | vars(task.reservoirs)
     return Embedding(
         codes, change.graph.ids, None, fit.status, parameters=parameters, by_distance=True

@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, index_below
 from jaxnre.base.tracing import ceil_div, pytree, static
 from jaxnre.graph import Graph, Snapshots
 from jaxnre.graph.features import Compressed
@@ -45,7 +45,7 @@ class Windows:
         """Some nodes, each one's rows in a random window, and the row that follows."""
         stride, nodes = self.rows.width + 1, self.nodes.at(places)
         words = Stream.of(key).words(jnp.arange(len(places)))[0]
-        rows = below(words, jnp.int32(self.count - self.lookback)).astype("i4") * stride + nodes
+        rows = index_below(words, self.count - self.lookback) * stride + nodes
         inputs = [self.rows[rows + k * stride] for k in range(self.lookback)]
         return nodes, inputs, self.rows[rows + self.lookback * stride]
 

@@ -67,7 +67,7 @@ def embed(
     columns or nodes there is only the last. Rows have length 2.25; isolated nodes get zeros.
 
     Paper: None: this is jaxnre's own recipe.
-    Cost: m + n, times the cells, which are 256 to 1,024.
+    Cost: m `window` + n d, times the cells, which are 256 to 1,024 or twice `dim`.
 
     Args:
         key: Decides the cells and starts the solver.

@@ -64,4 +64,4 @@ def isomap(
     found = linalg.eigh(key, products[landmarks], dim)
     scales = safe_power(found.values, -0.5) * (found.values > _ROUNDING * found.values[0])
     vectors = dot(products, found.vectors * scales * farthest)
-    return Embedding(vectors, graph.ids, status=found.status)
+    return Embedding(vectors, graph.ids, status=found.status, by_distance=True)

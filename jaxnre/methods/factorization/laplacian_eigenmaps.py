@@ -36,4 +36,4 @@ def laplacian_eigenmaps(
     shifted = proximity.normalized_adjacency(graph) + 2 * linalg.identity(graph.num_nodes)
     found = linalg.eigh(key, shifted - 3 * constants, dim, tolerance=tolerance / 3)
     vectors = safe_power(degrees, -0.5)[:, None] * found.vectors * (found.values > 0.5)
-    return Embedding(vectors, graph.ids, status=found.status)
+    return Embedding(vectors, graph.ids, status=found.status, by_distance=True)

@@ -61,7 +61,7 @@ def netmf(
     for a mean degree up to 32, and if eigenvalues above 0.9 would be left out.
 
     Paper: Qiu et al., WSDM 2018.
-    Cost: n² d and 4 n² bytes up to 20,000 nodes; then linear.
+    Cost: n² d, n m `window` for the exact sum, and 4 n² bytes up to 20,000 nodes; then linear.
     Departures: The exact sum of powers replaces the eigenpairs on sparse graphs. Eigenpairs and SVD
         come from subspace iteration. Large graphs are sketched.
 

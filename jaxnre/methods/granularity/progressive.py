@@ -2,7 +2,6 @@
 
 import dataclasses
 import time
-import warnings
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -18,7 +17,7 @@ from jaxnre.base.tracing import is_concrete, repeat
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.graph.compiled import Signature
 from jaxnre.linalg import Operator, normalize
-from jaxnre.methods.decorator import DirectionDropped
+from jaxnre.methods.decorator import warn_of_direction
 from jaxnre.methods.factorization.embed import from_cells, joined, settled
 from jaxnre.methods.granularity.cost import Prices, stage_work
 from jaxnre.proximity.cells import RoughPass, regrouped, rough_vectors, seeded_cells
@@ -62,8 +61,7 @@ def progressive(
     given = Signature(progressive).bind(**locals())
     if not is_concrete(given):
         raise InputError("Stages need a plain call. Under `jit` or `vmap`, use `embed`.")
-    if graph.directed:
-        warnings.warn("progressive ignores direction: it uses A + A^T.", DirectionDropped, 2)
+    warn_of_direction("progressive", graph)
     settings = settled(given | {"route": None})
     return _within(seconds, key, graph, given["dim"], settings)
 

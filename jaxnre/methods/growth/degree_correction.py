@@ -5,8 +5,8 @@ import jax.numpy as jnp
 from jaxnre import linalg, proximity
 from jaxnre.base.memory import require_room
 from jaxnre.base.settings import NotNegative
-from jaxnre.base.tracing import safe_power
 from jaxnre.graph import Embedding, Graph
+from jaxnre.linalg.normalize import typical_length
 from jaxnre.methods.decorator import method
 from jaxnre.methods.growth.regression import predicted_directions
 
@@ -39,8 +39,7 @@ def degree_correction(
     means = linalg.normalize(step @ own)
     predicted = predicted_directions([means, step @ means], own, jnp.sqrt(counts), _RIDGE)
     directions = linalg.normalize(counts * own + strength * predicted)
-    length = safe_power(jnp.sum(linked * vectors**2) / jnp.maximum(linked.sum(), 1), 0.5)
-    vectors = jnp.where(linked, length * directions, vectors)
+    vectors = jnp.where(linked, typical_length(vectors, linked) * directions, vectors)
     return Embedding(
         vectors, graph.ids, status=embedding.status, scale_widths=embedding.scale_widths
     )

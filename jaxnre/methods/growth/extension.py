@@ -12,10 +12,11 @@ from jaxnre import proximity
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_room
 from jaxnre.base.tracing import safe_power
+from jaxnre.evaluate.decoders import ON_RIGHT
 from jaxnre.evaluate.inputs import as_embedding, single
 from jaxnre.graph import Embedding, Graph, compiled
 from jaxnre.graph.compiled import Signature
-from jaxnre.linalg import normalize
+from jaxnre.linalg.normalize import normalize, typical_length
 from jaxnre.methods.growth.regression import predicted_directions
 
 _SETTLING_STEPS = 4  # after the last new node is reached
@@ -56,8 +57,11 @@ def extend(graph: Graph, embedding: Embedding) -> Embedding:
     vectors, context = jax.tree.map(
         lambda table: _filled(graph, table, rows, old), (embedding.vectors, embedding.context)
     )
+    # A decoder has nothing for new nodes. It stays without rows, so that scoring links is refused.
+    kept = embedding.select([]).parameters if embedding.is_transductive else embedding.parameters
     return dataclasses.replace(
         embedding,
+        parameters={name: x for name, x in kept.items() if name != ON_RIGHT},
         vectors=vectors,
         context=context,
         ids=graph.ids,
@@ -72,8 +76,8 @@ def extend(graph: Graph, embedding: Embedding) -> Embedding:
 def _filled(graph: Graph, table: Array, rows: Any, old: Any) -> Array:
     step, given = proximity.undirected_step(graph), table[rows]
     known = jnp.where(old[:, None], given.astype(jnp.float32), 0)
-    lengths = jnp.linalg.norm(known, axis=1)
-    length = safe_power(jnp.sum(lengths**2) / jnp.maximum(jnp.sum(lengths > 0), 1), 0.5)
+    used = known.any(axis=1, keepdims=True)
+    length = typical_length(known, used)
 
     def spread(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         means, count, quiet = state
@@ -86,5 +90,5 @@ def _filled(graph: Graph, table: Array, rows: Any, old: Any) -> Array:
     rarities = safe_power(graph.total_degrees, -1)[:, None]
     discounted = step @ (rarities * jnp.where(old[:, None], known, length * means))
     views, targets = [means, discounted, step @ means], known * safe_power(length, -1)
-    directions = predicted_directions(views, targets, (lengths > 0)[:, None], _RIDGE)
+    directions = predicted_directions(views, targets, used, _RIDGE)
     return jnp.where(old[:, None], given, length * directions)

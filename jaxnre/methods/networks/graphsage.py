@@ -57,7 +57,7 @@ def graphsage(
     are as in `gcn`.
 
     Paper: Hamilton et al., NeurIPS 2017.
-    Cost: d for each sampled neighbour; sparse features are all mapped at each step.
+    Cost: d times the features for each sampled neighbour; sparse features are all mapped each step.
     Departures: Neighbours are drawn afresh at every step, by weight, and the result uses all. There
         is dropout and weight decay. The weight of 20 negatives is spread over up to 512. There is
         no LSTM aggregator.

@@ -16,7 +16,7 @@ def dhpe(
     change: Change,
     *,
     dim: Size = 128,
-    decay: Fraction = 0.8,
+    relative_decay: Fraction = 0.8,
     updater: Updater = "subspace",
     tolerance: Fraction = 0.05,
 ) -> Embedding:
@@ -34,13 +34,13 @@ def dhpe(
         key: Starts the solver.
         snapshots: Undirected, or taken as A + A^T.
         dim: The rank.
-        decay: Katz's beta, times each snapshot's own spectral radius. Traced.
+        relative_decay: Katz's beta, times each snapshot's own spectral radius. Traced.
         updater: "first_order" is the paper's perturbation, which drifts and leaves new nodes at
             zero. "subspace" iterates from the old vectors, and starts anew where that fails.
         tolerance: The mean residual that "subspace" allows: see `linalg.refined`. Traced.
         progress: Called with the snapshots done and those in all, in place of the bar.
     """
-    graph, problem = change.graph, spectra.strongest(change.graph, decay)
+    graph, problem = change.graph, spectra.strongest(change.graph, relative_decay)
     found = spectra.followed(key, problem, Spectrum.kept_in(state), change, dim, updater, tolerance)
-    vectors, context = spectra.factors(found, decay, state)
+    vectors, context = spectra.factors(found, relative_decay, state)
     return Embedding(vectors, graph.ids, context, found.status, parameters=found.parameters())

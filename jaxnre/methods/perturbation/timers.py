@@ -52,7 +52,7 @@ def timers(
     dim: Size = 128,
     threshold: Positive = 0.17,
     updater: Literal["subspace", "first_order", "none"] = "subspace",
-    decay: Fraction | None = None,
+    relative_decay: Fraction | None = None,
 ) -> Embedding:
     """Update a truncated SVD, and restart it only when its error may be large.
 
@@ -72,7 +72,7 @@ def timers(
         threshold: The paper's theta. Traced.
         updater: Between restarts, one of those of `dhpe`, or none.
             Only the first gives new nodes vectors.
-        decay: If given, the same eigenpairs are scaled to fit Katz's index, as in `dhpe`. Traced.
+        relative_decay: If given, the eigenpairs are scaled to Katz's index, as in `dhpe`. Traced.
         progress: Called with the snapshots done and those in all, in place of the bar.
     """
     graph = _undirected(change.graph) if change.graph.directed else change.graph
@@ -113,7 +113,7 @@ def timers(
             )
 
         found, restart, loss = tested(kept, _by_distance, functools.partial(_by_paper, key, dim))
-    vectors, context = spectra.factors(found, decay, state)
+    vectors, context = spectra.factors(found, relative_decay, state)
     parameters = found.parameters() | {"loss": loss, "bound": _bound(graph, restart)}
     parameters |= {f"restart/{name}": x for name, x in restart._asdict().items()}
     return Embedding(vectors, graph.ids, context, found.status, parameters=parameters)

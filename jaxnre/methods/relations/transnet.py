@@ -10,7 +10,7 @@ import optax
 from jax import Array
 
 from jaxnre import linalg, nn, sampling, training
-from jaxnre.base.bits import Stream, below, quick_key
+from jaxnre.base.bits import Stream, index_below, quick_key
 from jaxnre.base.settings import DropRate, Length, NotNegative, Positive, Size
 from jaxnre.base.tracing import ceil_div, pytree, static, take
 from jaxnre.graph import EdgeLabels, Embedding, Graph
@@ -113,9 +113,9 @@ class Translations:
             take(self.arcs.targets, arcs),
             self.labels.of_arcs(arcs),
         )
-        x, y = (below(word, jnp.int32(n)).astype(jnp.int32) for word in stream.words(places, 1))
+        x, y = (index_below(word, n) for word in stream.words(places, 1))
         words = stream.words(places[:, None], 2 + jnp.arange(labels.codes.shape[1]))[0]
-        drawn = below(words, jnp.int32(len(labels.names))).astype(jnp.int32)
+        drawn = index_below(words, len(labels.names))
         others = dataclasses.replace(labels, codes=jnp.where(labels.codes < 0, -1, drawn))
         sets = jnp.stack([labels.dense(), others.dense() & ~labels.dense()])
         absent = self.arcs.find(jnp.stack([x, u]), jnp.stack([v, y]))[1] == 0

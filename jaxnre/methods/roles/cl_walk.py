@@ -28,7 +28,7 @@ def cl_walk(
     roles: Any = None,
     labels: Any = None,
     train: Any = None,
-    guidance: Positive = 1.5,
+    label_boost: Positive = 1.5,
     objective: Literal["skip_gram", "cbow"] = "skip_gram",
     num_walks: Size = 10,
     walk_length: Length = 80,
@@ -47,7 +47,7 @@ def cl_walk(
     Paper: Shi et al., IEEE TNSE 2021.
     Cost: The graphlets, then as `deepwalk`.
     Departures: Our reconstruction, since the equations were not available: the role layer, the
-        step's law, the label guidance and all defaults.
+        step's law, the labels' boost and all defaults.
 
     Args:
         key: Decides the walks and the starting vectors.
@@ -59,7 +59,7 @@ def cl_walk(
         roles: Orbit counts or `proximity.role_features` of them, to count once for many calls.
         labels: As in `Dataset.labels`, or by id. They guide the steps in both layers.
         train: The rows whose labels may be used, or a mask of them. By default all.
-        guidance: How much the labels count, 1 for not at all: see `sampling.cross_layer_walks`.
+        label_boost: How much the labels count, 1 for not at all: see `sampling.cross_layer_walks`.
             Traced.
         objective: How the walks are fitted. Either way, `vectors` is the table of the node that a
             window is around.
@@ -71,7 +71,7 @@ def cl_walk(
         num_walks=num_walks,
         walk_length=walk_length,
         labels=labels,
-        guidance=guidance,
+        label_boost=label_boost,
     )
     fitted = training.fit_tables(
         training_key,

@@ -10,7 +10,7 @@ from flax import linen
 from jax import Array, lax
 
 from jaxnre import nn, training
-from jaxnre.base.bits import Stream, below, quick_key, uniform
+from jaxnre.base.bits import Stream, index_below, quick_key, uniform
 from jaxnre.base.memory import require_room
 from jaxnre.base.settings import NotNegative, Positive, Size
 from jaxnre.base.tracing import look_up, pytree, static, take
@@ -151,7 +151,7 @@ class Corruptions:
             stream.words(jnp.arange(_EDGES)),
             min(_EDGES, graph.capacity // _RARITY),
         )
-        arcs = below(word, graph.num_arcs).astype(jnp.int32)
+        arcs = index_below(word, graph.num_arcs)
         ends = jnp.stack([take(graph.sources, arcs), take(graph.targets, arcs)])
         degrees = take(graph.degrees, ends[:, :few])
         first = uniform(second[:few]) * degrees.sum(axis=0) < degrees[0]

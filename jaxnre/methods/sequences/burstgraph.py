@@ -11,7 +11,7 @@ from flax import linen
 from jax import Array
 
 from jaxnre import training
-from jaxnre.base.bits import Stream, below, hashed, quick_key, uniform
+from jaxnre.base.bits import Stream, hashed, index_below, quick_key, uniform
 from jaxnre.base.settings import NotNegative, Positive, Size
 from jaxnre.base.tracing import look_up, pytree, safe_power, static, take
 from jaxnre.evaluate.linear import with_intercept
@@ -197,7 +197,7 @@ def _some_links(stream: Stream, arcs: ArcTable, rows: Array) -> tuple[Array, Arr
     """A random run of each row's targets, on a first axis, and for how many each stands."""
     (low, high), places = arcs.row(rows), jnp.arange(_LINKS, dtype=jnp.int32)[:, None]
     counts = high - low
-    first = below(stream.words(jnp.arange(len(rows)), -1)[0], counts).astype(jnp.int32)
+    first = index_below(stream.words(jnp.arange(len(rows)), -1)[0], counts)
     targets = take(arcs.targets, low + (first + places) % jnp.maximum(counts, 1))
     return targets, (places < counts) * jnp.maximum(counts.astype(jnp.float32) / _LINKS, 1)
 

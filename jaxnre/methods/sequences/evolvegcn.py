@@ -11,7 +11,7 @@ from flax import linen
 from jax import Array, lax
 
 from jaxnre import nn, training
-from jaxnre.base.bits import Stream, below, quick_key
+from jaxnre.base.bits import Stream, index_below, quick_key
 from jaxnre.base.memory import require_room
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import look_up, pytree, static, take
@@ -180,7 +180,7 @@ class NextLinks:
         links: Any = self.model.apply({"params": parameters}, past)[1]
         left, right, weights = links["left"], links["right"], links["weights"]
         graph, (word, second) = self.snapshots[step], stream.words(jnp.arange(_LINKS))
-        arcs, anyone = below(word, graph.num_arcs).astype(jnp.int32), self.nodes.draw(second)
+        arcs, anyone = index_below(word, graph.num_arcs), self.nodes.draw(second)
         active = Pool.of(stream, _active(past, len(left)))
         others = jnp.append(anyone[:_NEGATIVES], active.at(jnp.arange(_NEGATIVES)))
         sources = look_up(left, jnp.append(take(graph.sources, arcs), anyone[-_LINKS // 4 :]))

@@ -14,7 +14,7 @@ from jaxnre.methods.timed import in_fitted_kinds
 
 def clock_of(events: Events) -> dict[str, Any]:
     """The parameters that say when padded events begin and end, and which came last."""
-    last = jnp.maximum(jnp.sum(events.sources >= 0) - 1, 0)
+    last = jnp.maximum(events.live_count - 1, 0)
     latest = (events.ranks == jnp.asarray(events.ranks)[last]) & (events.sources >= 0)
     return {
         "time/type": np.frombuffer(events.time_type.encode(), np.uint8),

@@ -16,7 +16,7 @@ from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_room
 from jaxnre.base.tracing import is_concrete
 from jaxnre.graph import Embedding, Events
-from jaxnre.methods.fitted import flattened, grown, nested
+from jaxnre.methods.fitted import flattened, nested, padded_rows
 from jaxnre.methods.streams.clocks import clock_of, continuing
 from jaxnre.methods.streams.memory import Batch, Dynamics, Rows, Scan, Weights, empty_memory
 from jaxnre.nn.projection import glorot
@@ -98,7 +98,9 @@ def taking_in(model_of: Callable[[Embedding], Dynamics]) -> Callable[..., Embedd
             model_of(fitted),
             fitted.settings["batch_size"],
         )
-        memory = {name: grown(table, events.num_nodes) for name, table in kept["memory"].items()}
+        memory = {
+            name: padded_rows(table, events.num_nodes) for name, table in kept["memory"].items()
+        }
         parameters = fitted.parameters | clock
         now = parameters["time/now"] if now is None else now
         vectors, new = _passed(scan, kept["weights"], memory, now)

@@ -164,16 +164,14 @@ class Scan:
     @classmethod
     def of(cls, events: Events, model: Dynamics, window_size: int) -> Scan:
         """For padded events."""
-        count, n = jnp.sum(events.sources >= 0, dtype=jnp.int32), events.num_nodes
-        ends = jnp.stack([events.targets, events.sources])[: 2 - events.directed].ravel()
-        targets = Pool.of(Stream(jnp.zeros(2, "u4")), sum_by(ends, jnp.ones_like(ends), n) > 0)
+        count, targets = events.live_count, Pool.of(Stream(jnp.zeros(2, "u4")), reached(events))
         pace = count * safe_power(events.gaps(jnp.maximum(count - 1, 0), 0 * count), -1)
         return cls(events, event_batches(events, window_size), targets, pace, model, window_size)
 
     @property
     def count(self) -> Array:
         """Of the events."""
-        return jnp.sum(self.events.sources >= 0, dtype=jnp.int32)
+        return self.events.live_count
 
     def start(self) -> Any:
         """See `SequenceTask`."""
@@ -282,3 +280,9 @@ def promoted(table: Array, slots: Array, values: Array) -> Array:
     """Each line with a value in front, and without its slot."""
     places = jnp.expand_dims(jnp.arange(table.shape[1]) <= slots[:, None], range(2, table.ndim))
     return jnp.where(places, jnp.concatenate([values[:, None], table[:, :-1]], axis=1), table)
+
+
+def reached(events: Events) -> Array:
+    """Which nodes some event leads to."""
+    ends = jnp.stack([events.targets, events.sources])[: 2 - events.directed].ravel()
+    return sum_by(ends, jnp.ones_like(ends), events.num_nodes) > 0

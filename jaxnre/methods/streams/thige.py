@@ -11,14 +11,14 @@ from flax import linen
 from jax import Array, lax
 
 from jaxnre import nn, training
-from jaxnre.base.bits import Stream, below, quick_key
+from jaxnre.base.bits import Stream, index_below, quick_key
 from jaxnre.base.errors import TooLargeError
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import ceil_div, pytree, safe_power, static, sum_by, take
 from jaxnre.graph import Embedding, Events
 from jaxnre.graph.cuts import MAX_KINDS
 from jaxnre.methods.decorator import applies, method
-from jaxnre.methods.fitted import flattened, grown, nested
+from jaxnre.methods.fitted import flattened, nested, padded_rows
 from jaxnre.methods.streams.clocks import clock_of, continuing
 from jaxnre.methods.streams.memory import since
 from jaxnre.nn.autoencoder import Affine
@@ -48,8 +48,8 @@ def thige(
     short_term: Size = 10,
     long_term: Size = 20,
     num_samples: Size | None = None,
-    learning_rate: Positive = 0.003,
-    vector_rate: Positive = 0.05,
+    learning_rate: Positive = 0.05,
+    shared_rate: Positive = 0.003,
     progress: Progress | None = None,
     checkpoint: Folder | None = None,
 ) -> Embedding:
@@ -70,8 +70,8 @@ def thige(
         short_term: How many of a node's last events a GRU reads.
         long_term: How many make its habits.
         num_samples: Events drawn. By default twice as many as there are, and at least 32,000.
-        learning_rate: Of the encoder, by Adam. Traced.
-        vector_rate: Of the nodes' vectors, by SGD. Traced.
+        learning_rate: Of the nodes' vectors, by SGD. Traced.
+        shared_rate: Of the encoder, by Adam. Traced.
         progress: Called with the rounds done and the rounds in all, in place of the bar.
         checkpoint: A folder to resume from and to save into, or a `Checkpoint`.
     """
@@ -86,8 +86,8 @@ def thige(
         table,
         start,
         num_steps=ceil_div(num_samples, _BATCH),
-        learning_rate=vector_rate,
-        shared_rate=learning_rate,
+        learning_rate=learning_rate,
+        shared_rate=shared_rate,
         progress=progress,
         checkpoint=checkpoint,
     )
@@ -110,7 +110,9 @@ def _apply(events: Events, fitted: Embedding) -> Embedding:
         fitted.dim, len(fitted.vocabulary or "1"), given["short_term"], given["long_term"]
     )
     task = NextItems(events.anonymous(), _both_ways(events), None, kept["time"]["span"], model)
-    table, past = jax.tree.map(lambda x: grown(x, events.num_nodes), (kept["table"], kept["past"]))
+    table, past = jax.tree.map(
+        lambda x: padded_rows(x, events.num_nodes), (kept["table"], kept["past"])
+    )
     parameters = fitted.parameters | clock
     vectors, new = _outputs(task, table, kept["layers"], Past(**past), parameters["time/now"])
     return dataclasses.replace(fitted, vectors=vectors, ids=events.ids, parameters=parameters | new)
@@ -211,7 +213,7 @@ class NextItems:
     def draw(self, stream: Stream, done: Array) -> tuple[Array, Any]:
         """Users, their items and random items, as they were just before the events' times."""
         events, (word, second) = self.events, stream.words(jnp.arange(self.batch_size))
-        numbers = below(word, jnp.sum(events.sources >= 0)).astype(jnp.int32)
+        numbers = index_below(word, events.live_count)
         ends = [take(x, numbers) for x in (events.sources, events.targets)]
         nodes = jnp.maximum(jnp.hstack([*ends, self.items.draw(second)]), 0)  # type: ignore[union-attr]
         ranks = take(events.ranks, numbers)

@@ -46,7 +46,7 @@ def dne(
     All other rows keep their bits.
 
     Paper: Du et al., IJCAI 2018.
-    Cost: d a sample, at the nodes that move.
+    Cost: (m + n) d an update, and d a sample at the nodes that move.
     Departures: The nodes near the change are trained, unless `choice="misfit"`, and their number
         follows the change. Chosen rows start from a shrunken copy, not at random. The steps are
         SGD's, with weight decay.

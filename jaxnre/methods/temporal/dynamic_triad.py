@@ -10,13 +10,14 @@ import optax
 from jax import Array
 
 from jaxnre import training
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, index_below
 from jaxnre.base.settings import NotNegative, Positive, Size
 from jaxnre.base.tracing import add_at, ceil_div, pytree, safe_power, static, take
 from jaxnre.graph import Embedding, Graph, Snapshots, as_undirected
 from jaxnre.graph.edges import at_mean_weight_one
 from jaxnre.graph.features import Compressed
 from jaxnre.linalg import Picked, normalize
+from jaxnre.linalg.normalize import in_ball
 from jaxnre.methods.decorator import method
 from jaxnre.methods.incremental import repeated
 from jaxnre.sampling import ArcTable
@@ -158,13 +159,11 @@ class Closure:
         word, second = stream.words(places, 2)
         stranger = source - source % self.stride + self.present.draw(word)
         usable = (source >= 0) & (stranger != source) & (self.weight(source, stranger) == 0)
-        chosen = below(second, jnp.int32(len(self.triads.targets))).astype(jnp.int32)
+        chosen = index_below(second, len(self.triads.targets))
         rows, weights, targets = (take(x.T, chosen).T for x in self.triads)
         word, second = stream.words(places, 3)
         steps = self.graph.num_nodes // self.stride - 1
-        now = self.present.draw(word) + self.stride * below(second, jnp.int32(steps)).astype(
-            "int32"
-        )
+        now = self.present.draw(word) + self.stride * index_below(second, steps)
         moves = jnp.stack([now, now + self.stride]) if steps else jnp.stack([now, now])
         edges = jnp.where(usable, jnp.stack([source, target, stranger]), -1)
         return jnp.vstack([edges, rows, moves]), (usable, weights, targets)
@@ -180,11 +179,6 @@ class Closure:
         surprise = optax.sigmoid_binary_cross_entropy(logits, targets) * (weights[0] > 0)
         proximity = training.margin_loss(near, far) * usable
         return jnp.sum(proximity + self.smoothness * moved + self.closure * surprise)
-
-
-def in_ball(vectors: Array) -> Array:
-    """The nearest points of the unit ball."""
-    return vectors * jax.lax.rsqrt(jnp.maximum(jnp.sum(vectors**2, axis=-1, keepdims=True), 1))
 
 
 @functools.partial(jax.jit, static_argnums=(4, 5, 6))

@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from jaxnre import training
-from jaxnre.base.bits import Stream, below
+from jaxnre.base.bits import Stream, index_below
 from jaxnre.base.settings import Positive, Size
 from jaxnre.base.tracing import ceil_div, pytree, static, sum_by, take
 from jaxnre.graph import Embedding, Events
@@ -144,7 +144,7 @@ class Hawkes:
     def draw(self, stream: Stream, done: Array) -> tuple[Array, Any]:
         """Each example's node, its partner and its history, then the shared negatives."""
         line, (word, second) = self.line, stream.words(jnp.arange(self.batch_size))
-        arcs = below(word, line.num_arcs, second).astype(jnp.int32)
+        arcs = index_below(word, line.num_arcs, second)
         nodes = take(line.sources, arcs)
         past = (
             take(self.firsts, arcs) - np.arange(1, self.num_neighbours + 1, dtype=np.int32)[:, None]

@@ -15,6 +15,7 @@ from jaxnre.base.bits import Stream, quick_key
 from jaxnre.base.settings import Length, NotNegative, Positive, Size
 from jaxnre.base.tracing import add_at, ceil_div, pytree, safe_power, static, take
 from jaxnre.graph import Embedding, Graph, Texts
+from jaxnre.linalg.normalize import in_ball
 from jaxnre.methods.decorator import applies, method
 from jaxnre.methods.fitted import (
     checked_pairs,
@@ -105,10 +106,6 @@ class Reader(linen.Module):
         return [self.attend(left, mask[0], *other) for other in others]
 
 
-def _clipped(vectors: Array) -> Array:
-    return vectors * lax.rsqrt(jnp.maximum(jnp.sum(vectors**2, axis=-1, keepdims=True), 1))
-
-
 @pytree
 class Links:
     """A `training.RowTask`. The table holds the structure vectors, then the words."""
@@ -133,7 +130,7 @@ class Links:
 
     def loss(self, vectors: Array, reader: Any, batch: Any) -> Array:
         """The four terms, each with negatives of total weight 1."""
-        (ends, mask, noise), (u, v) = batch, _clipped(vectors[:, :, 0])
+        (ends, mask, noise), (u, v) = batch, in_ball(vectors[:, :, 0])
         found: Any = Reader(u.shape[1]).apply({"params": reader}, vectors[:, :, 1:], mask, (0, 1))
         (u_text, v_text), (u_against, other_text) = found
         rarity = jnp.roll(noise, 1) * safe_power(noise.mean(), -1)
@@ -166,7 +163,7 @@ def _started(
 def _result(graph: Graph, fit: training.Fit, dim: int, length: int) -> Embedding:
     (table, reader), n = fit.parameters, graph.num_nodes
     model = {"words": table[n:], "reader": reader}
-    structure = _clipped(table[:n]) * (graph.total_degrees > 0)[:, None]
+    structure = in_ball(table[:n]) * (graph.total_degrees > 0)[:, None]
     vectors = jnp.hstack([structure, _mean_texts(graph, model, length)])
     return Embedding(
         jnp.pad(vectors, ((0, 0), (0, dim % 2))),

@@ -9,7 +9,7 @@ import optax
 from jax import Array
 
 from jaxnre import nn, training
-from jaxnre.base.bits import Stream, below, quick_key
+from jaxnre.base.bits import Stream, index_below, quick_key
 from jaxnre.base.settings import Length, Positive, Share, Size
 from jaxnre.base.tracing import ceil_div, pytree, static, take
 from jaxnre.graph import Embedding, Graph, Texts
@@ -30,7 +30,7 @@ def cene(
     *,
     dim: Length = 200,
     encoder: Encoder = "mean",
-    link_weight: Share = 0.1,
+    link_share: Share = 0.1,
     max_length: Size = 16,
     samples_per_node: Size = 400,
     batch_size: Length = 64,
@@ -47,7 +47,7 @@ def cene(
     here are those of `deepwalk`.
 
     Paper: Sun et al., 2016.
-    Cost: d times `max_length` a sample.
+    Cost: d times `max_length` a sample; d² times it with a GRU.
     Departures: Our reconstruction; the paper was not available. Long sentences are read in random
         stretches.
 
@@ -55,12 +55,12 @@ def cene(
         graph: With texts. A node without one learns from its edges.
         dim: The width of both halves together.
         encoder: The mean of the words' vectors, or of the states of a one-way or two-way GRU.
-        link_weight: The paper's alpha, the weight of the arcs. The sentences get the rest. Traced.
+        link_share: The paper's alpha, the weight of the arcs. The sentences get the rest. Traced.
         max_length: Of a longer sentence, each draw reads a random stretch of this many words.
         samples_per_node: Arcs drawn, and as many sentences, per node of the graph.
         batch_size: Arcs in a step, and sentences.
     """
-    weights = link_weight, num_negatives
+    weights = link_share, num_negatives
     task, table, shared = _started(key, graph, weights, dim, encoder, max_length, batch_size)
     fit = training.fit_rows(
         key,
@@ -85,7 +85,7 @@ class Contents:
     texts: Texts
     sentences: NoiseTable
     owners: Array  # of each word
-    link_weight: Any
+    link_share: Any
     num_negatives: Any
     gru: nn.GRU | None = static()
     length: int = static()
@@ -98,7 +98,7 @@ class Contents:
         chosen = self.sentences.draw(*stream.words(places, 2))
         first, end = (take(self.texts.sentences, chosen + k) for k in range(2))
         spare = jnp.maximum(end - first - self.length, 0)
-        first += below(stream.words(places, 3)[0], spare + 1).astype(jnp.int32)
+        first += index_below(stream.words(places, 3)[0], spare + 1)
         words = self.texts.between(first, end, self.length)
         rows = jnp.where(words < 0, -1, self.arcs.num_nodes + words)
         rows = jnp.column_stack([ends, take(self.owners, first), rows])
@@ -115,7 +115,7 @@ class Contents:
         )
         sentences, even = nn.masked_mean(states, mask), jnp.ones_like(noise)
         contents = training.sampled_loss(vectors[:, 2], sentences, self.num_negatives, even)
-        return jnp.sum(self.link_weight * links + (1 - self.link_weight) * contents)
+        return jnp.sum(self.link_share * links + (1 - self.link_share) * contents)
 
 
 @functools.partial(jax.jit, static_argnames=("dim", "encoder", "max_length", "batch_size"))

@@ -25,7 +25,7 @@ def tridnr(
     labels: Any = None,
     train: Any = None,
     dim: Size = 128,
-    text_weight: Share = 0.3,
+    text_share: Share = 0.3,
     samples_per_node: Size = 500,
     walk_length: Length = 10,
     window: Size = 8,
@@ -44,17 +44,17 @@ def tridnr(
     Cost: d a sample.
     Departures: It fits the paper's equation, where the authors' code alternates two models.
         Negative sampling replaces the hierarchical softmax. Walks and words get equally many
-        samples, so `text_weight` is 0.3, not 0.8. Rows have length 2.
+        samples, so `text_share` is 0.3, not 0.8. Rows have length 2.
 
     Args:
         graph: With texts. A node without one learns from its walks.
         labels: As in `Dataset.labels`, or by id. Without any, the third term is left out.
         train: The rows whose labels may be used, or a mask of them. By default all.
-        text_weight: The weight of the words; the walks get the rest. The paper's alpha is 0.8,
+        text_share: The weight of the words; the walks get the rest. The paper's alpha is 0.8,
             with many more pairs from walks. Traced.
         samples_per_node: Pairs drawn in all, per node of the graph.
     """
-    pairs, weights = _corpus(graph, labels, text_weight, samples_per_node, window, walk_length)
+    pairs, weights = _corpus(graph, labels, text_share, samples_per_node, window, walk_length)
     fitted = training.fit_tables(
         key,
         pairs,

@@ -127,7 +127,9 @@ def plane(
     kept = {"centres": layout.topics, "sharpness": layout.sharpness}
     fitted = topic_embedding(graph, layout.documents, likelihoods, topics, **kept)
     shares = jnp.exp(layout.log_shares())
-    return dataclasses.replace(fitted, memberships=shares, classes=tuple(range(num_topics)))
+    return dataclasses.replace(
+        fitted, memberships=shares, classes=tuple(range(num_topics)), by_distance=True
+    )
 
 
 def _first_layout(stream: Stream, graph: Graph, counts: Sparse, topics: Array, dim: int) -> Layout:

@@ -10,7 +10,7 @@ from flax import linen
 from jax import Array
 
 from jaxnre import training
-from jaxnre.base.bits import Stream, below, quick_key
+from jaxnre.base.bits import Stream, index_below, quick_key
 from jaxnre.base.errors import InputError
 from jaxnre.base.memory import require_room
 from jaxnre.base.settings import NotNegative, Positive, Size
@@ -51,7 +51,7 @@ def asymmetric_projections(
     nodes as sources and scale 2 as targets, and `vectors @ context.T` is the score.
 
     Paper: Abu-El-Haija et al., CIKM 2017.
-    Cost: n d times `hidden_dim` an epoch.
+    Cost: n `window` `hidden_dim` (`hidden_dim` + d) an epoch.
     Departures: Adam replaces PercentDelta, f ends without a ReLU, every node starts as many pairs,
         and a batch shares uniform negatives, so a few are neighbours.
 
@@ -124,7 +124,7 @@ class _Pairs:
         stream, count = Stream.of(key), len(rows)
         met = first_order_walks(stream, self.arcs, rows, self.window + 1)[:, 1:]
         words, _ = stream.words(jnp.arange(_NUM_SHARED), -1)
-        others = below(words, jnp.int32(self.model.num_nodes)).astype(jnp.int32)
+        others = index_below(words, self.model.num_nodes)
         batch = jnp.concatenate([rows, others, jnp.where(met < 0, rows[:, None], met).ravel()])
         halves: Any = self.model.apply({"params": parameters}, batch)
         sources, (_, far, near) = (

@@ -31,7 +31,7 @@ def deepwalk(
     A node that is on no walk with another keeps its small random starting vector.
 
     Paper: Perozzi et al., KDD 2014.
-    Cost: d for each node of each walk.
+    Cost: d times `window` for each node of each walk.
     Departures: Negative sampling replaces the hierarchical softmax, and walks follow weights.
 
     Args:
