@@ -90,7 +90,10 @@ def through_command(name: str, shape: str, limit: float) -> list[str]:
         cells, settings = [], os.environ | {"JAX_COMPILATION_CACHE_DIR": f"{folder}/compiled"}
         for _ in range(2):
             start = time.perf_counter()
-            done = subprocess.run(words, env=settings, capture_output=True, timeout=limit)
+            try:
+                done = subprocess.run(words, env=settings, capture_output=True, timeout=limit)
+            except subprocess.TimeoutExpired:
+                return ["", "", f"stopped after {limit:g} s"]
             cells.append(f"{time.perf_counter() - start:.1f}")
     return [*cells, done.stderr.decode().splitlines()[-1] if done.returncode else ""]
 

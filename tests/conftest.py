@@ -104,7 +104,11 @@ def published():
 @pytest.fixture(autouse=True, scope="session")
 def _compile_cache(tmp_path_factory):
     """The caches in memory are often cleared. This one spares compiling the same code again."""
-    jax.config.update("jax_compilation_cache_dir", str(tmp_path_factory.mktemp("compiled")))
+    own = tmp_path_factory.getbasetemp()
+    common = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    folder = os.environ.get("JAXNRE_TEST_CACHE", common / "compiled")
+    jax.config.update("jax_compilation_cache_dir", str(folder))
+    jax.config.update("jax_traceback_in_locations_limit", 0)
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 

@@ -143,6 +143,18 @@ def jitted(name):
     return jax.jit(lambda key, graph, **settings: run(name, key, graph, **settings))
 
 
+def default_of(name, setting):
+    return Signature(METHODS[name].function).parameters[setting].default
+
+
+def ruinous(name):
+    """Settings that make a method fail if it has no weights to break."""
+    if METHODS[name].takes not in ("cascades", "events"):
+        return {}
+    damped = name in ("ctdne", "htne")  # whatever the rate
+    return {"learning_rate": 1e30} | ({"num_negatives": 3e38} if damped else {})
+
+
 def real_settings(name):
     """Two values for each traced setting that is not a count."""
     signature = Signature(METHODS[name].function)
@@ -175,7 +187,7 @@ def test_a_result_has_the_width_the_ids_and_the_settings(name):
 def test_a_key_decides_the_bits_with_or_without_jit(name):
     plain = run(name).vectors
     np.testing.assert_array_equal(run(name).vectors, plain)
-    inside = jitted(name)(KEY, data_for(name))
+    inside = jitted(name)(KEY, data_for(name), **{x: default_of(name, x) for x in ruinous(name)})
     assert inside.ids == IDS
     rounding = 1e-4 * max(gram(plain).max() / 4, 1)
     np.testing.assert_allclose(gram(inside.vectors), gram(plain), rtol=1e-3, atol=rounding)
@@ -203,11 +215,18 @@ def test_new_keys_settings_weights_and_ids_compile_nothing(name, compilations):
     assert embedding.ids == other.ids
 
 
+def pieces():
+    """Components, a loop and isolated nodes. It has the shapes of `GRAPH`, and so its code."""
+    u, v, weights = nre.from_scipy(SMALL["pieces"]).to_edges()
+    more = 12 + np.array(np.triu_indices(16, 1))[:, : GRAPH.num_edges - len(u)]
+    weights = np.append(weights, np.ones(more.shape[1]))
+    return nre.from_edges(*np.hstack([[u, v], more]), weights, num_nodes=30).pad(GRAPH.capacity)
+
+
 @pytest.mark.parametrize(
     "graph",
     [
-        # With the shapes of `GRAPH`, so that they share their compiled code.
-        nre.from_scipy(np.pad(SMALL["pieces"], (0, 30 - len(SMALL["pieces"])))).pad(GRAPH.capacity),
+        pieces(),
         nre.from_edges([("a", "b")]),
         nre.from_scipy(np.zeros((2, 2))).pad(2),
     ],
@@ -265,11 +284,8 @@ def test_a_setting_out_of_range_is_named(name):
 
 def test_failure_is_never_silent(name, tmp_path):
     broken = dataclasses.replace(GRAPH, stored_weights=GRAPH.weights.at[0].set(jnp.nan))
-    settings = {}
-    if METHODS[name].takes in ("cascades", "events"):  # they have no weights to break
-        broken, settings = GRAPH, {"learning_rate": 1e30}
-        if name in ("ctdne", "htne"):  # their steps are damped, whatever the rate
-            settings["num_negatives"] = 3e38
+    if settings := ruinous(name):
+        broken = GRAPH
     elif METHODS[name].takes == "snapshots":
         steps = data_for(name)
         arcs = dataclasses.replace(steps.arcs, values=steps.arcs.values.at[0].set(jnp.nan))
