@@ -42,7 +42,7 @@ def netwalk(
     reconstruction_weight: NotNegative = 3400.0,
     sparsity: NotNegative = 2.0,
     weight_decay: NotNegative = 0.0017,
-    num_clusters: Size = 3,
+    num_centres: Size = 3,
     retention: Fraction = 0.01,
     num_epochs: Size = 30,
     learning_rate: Positive = 0.25,
@@ -66,7 +66,7 @@ def netwalk(
         reconstruction_weight: The paper's gamma, that of the mean error on one-hot rows. Traced.
         sparsity: The paper's beta, which holds each unit's mean near a half. Traced.
         weight_decay: The weight of half the mean squared weight. Traced.
-        num_clusters: The clusters of the edges' codes.
+        num_centres: The clusters of the edges' codes.
         retention: The paper's alpha: how much a cluster's old edges count against its new. Traced.
         num_epochs: Steps for each update. The first snapshot gets 4 times as many.
         learning_rate: Of Adam. Traced.
@@ -86,7 +86,7 @@ def netwalk(
         learning_rate=learning_rate,
         optimizer=_adam,
     )
-    codes, clusters = _clustered(key, fit.parameters, edges, old, retention, num_clusters)
+    codes, clusters = _clustered(key, fit.parameters, edges, old, retention, num_centres)
     parameters = fit.parameters | clusters | vars(task.reservoirs)
     return Embedding(
         codes, change.graph.ids, None, fit.status, parameters=parameters, by_distance=True
