@@ -1,6 +1,7 @@
 """The `jaxnre` program: its commands, its compile cache, and how it ends."""
 
 import argparse
+import gc
 import importlib.metadata
 import os
 import sys
@@ -20,6 +21,7 @@ from jaxnre.methods import ALL_METHODS, METHODS
 
 def main() -> int:
     """Run the program as a process of its own."""
+    gc.freeze()  # what the imports made stays, so no collection need go through it
     _use_compile_cache()
     warnings.showwarning = lambda message, *_: say(f"warning: {message}")
     try:
