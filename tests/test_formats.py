@@ -139,3 +139,12 @@ def test_downloads_are_read_from_inside_their_archives(tmp_path):
 def test_a_bad_file_is_refused_with_the_cause(read, text, name, cause):
     with pytest.raises(nre.InputError, match=cause):
         read(text, name)
+
+
+@pytest.mark.parametrize(
+    "text", [",id,x0\n0,10,0.5\n", "x0,x1,id\n0.5,1,10\n", "a,0.5\nb,1\n", "id;x0\na;1\n"]
+)
+def test_vectors_whose_first_column_may_not_be_ids_are_refused(write, text):
+    with pytest.raises(nre.InputError, match="first column is `id`"):
+        nre.load(write(text, "vectors.csv"))
+    assert nre.load(write("id,x0\na,1\n\n", "spaced.csv")).ids == ["a"]

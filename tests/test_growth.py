@@ -137,3 +137,4 @@ def test_parameters_of_single_rows_never_pass_to_other_nodes(name):
     assert turned.parameters["links/on_right"].ravel().tolist() == [False, True, False]
     moved = nre.extend(nre.from_edges([("b", "c"), ("c", "z")]), fitted)
     assert not any(map(np.size, moved.parameters.values()))
+    assert moved.select("zb").ids == ["z", "b"]

@@ -159,3 +159,11 @@ def test_features_can_be_a_stored_matrix_by_row_number(tmp_path):
         np.testing.assert_array_equal(found, [[4, 5], [0, 1], [2, 3]])
         with pytest.raises(nre.InputError, match="Nodes without a row"), pytest.warns():
             nre.read_features(tmp_path / name, nre.from_edges([(1, 2), (2, 3)]))
+
+
+@pytest.mark.filterwarnings("ignore::jaxnre.TableMismatch")
+def test_gaps_in_a_frame_change_no_other_label():
+    ids = nre.Ids([1e-5, 2.5, 3.5])
+    frame = pl.DataFrame({"id": list(ids), "one": [1, None, 2], "many": [[1, 2], [1, None], [2]]})
+    assert nre.read_labels(frame, ids, column="one") == {1e-5: "1", 3.5: "2"}
+    assert nre.read_labels(frame, ids, column="many") == {1e-5: ["1", "2"], 2.5: "1", 3.5: "2"}

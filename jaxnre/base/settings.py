@@ -48,7 +48,8 @@ class Number:
         concrete = is_concrete(value)
         if self.static and not concrete:
             raise InputError(
-                f"`{name}` decides a shape and cannot be traced. Loop over it instead."
+                f"`{name}` decides a shape and cannot be traced. Loop over it instead or, in a "
+                "method of your own, annotate it as a `Size`."
             )
         array = np.asarray(value) if concrete else jnp.asarray(value)
         valid = array.dtype.kind in ("iu" if self.integer else "iuf")

@@ -48,7 +48,10 @@ class Decoder(NamedTuple):
             np.asarray, [kept.get(f"links/{x}") for x in cls._fields[:3]]
         )
         if left.shape[-2] != len(embedding.ids):
-            raise InputError("The model's decoder lacks the added nodes. Give it them by `infer`.")
+            raise InputError(
+                "`extend` cannot give new nodes a decoder. Apply the original model by `infer`, or "
+                "choose a `similarity` of the vectors."
+            )
         if "links/kinds" in kept:
             matrices = np.asarray(kept["links/kinds"])
             names: Any = embedding.vocabulary

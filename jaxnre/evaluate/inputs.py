@@ -15,6 +15,8 @@ from jaxnre.graph.labels import membership
 def as_embedding(given: Any, ids: Ids | None = None) -> Embedding:
     """An embedding, or bare vectors, that has not failed; with `ids`, in their order."""
     if not isinstance(given, Embedding):
+        if hasattr(given, "factors"):
+            raise InputError("This is a factorization. Make an `Embedding` of its `factors()`.")
         vectors = jnp.asarray(given, jnp.float32)
         if vectors.ndim < 2:
             raise InputError(f"Vectors must have one row per node, got shape {vectors.shape}.")

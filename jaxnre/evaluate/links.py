@@ -84,6 +84,16 @@ def factors(embedding: Embedding, similarity: Similarity, directed: bool) -> tup
     return (normalize(vectors),) * 2 if similarity == "cosine" else (vectors, vectors)
 
 
+def similarity_name(embedding: Embedding, similarity: str) -> str:
+    """For a protocol."""
+    if similarity != "fitted":
+        return f"{similarity} similarity"
+    if "links/left" in embedding.parameters:
+        return "fitted similarity (the decoder)"
+    plain = "distances" if embedding.by_distance else "products"
+    return f"fitted similarity ({plain if embedding.context is None else 'products with contexts'})"
+
+
 def fitted_on_train(given: Embedding | ArrayLike, split: EdgeSplit) -> tuple[Embedding, Array]:
     """The embedding in the split's row order, and whether it may be scored on that split."""
     if not isinstance(split, EdgeSplit):
@@ -138,9 +148,11 @@ def score_links(
         )
         raise_on_failure(status, "The classifier", "Lower `c`, or rescale the vectors")
         words = f"logistic regression on {operator} features, {penalty_of(c)}, {seed_of(key)}"
+    elif operator == "fitted" and "links/left" in embedding.parameters:
+        raise InputError("This model has its own decoder. Score the pairs by `link_scores`.")
     else:
         scores = _products(*factors(embedding, operator, split.train.directed), tested)  # type: ignore[arg-type]
-        words = f"{operator} similarity"
+        words = similarity_name(embedding, operator)
     is_edge = np.arange(len(tested)) < len(split.positives)
 
     def metrics(among: Any) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from jaxnre.base.tracing import is_concrete
 from jaxnre.evaluate.decoders import Decoder
 from jaxnre.evaluate.groups import Groups, node_masks
 from jaxnre.evaluate.inputs import as_embedding, single
-from jaxnre.evaluate.links import Similarity, fitted_on_train
+from jaxnre.evaluate.links import Similarity, fitted_on_train, similarity_name
 from jaxnre.evaluate.scores import Scores, in_group, seed_of
 from jaxnre.evaluate.splits import EdgeSplit, host_rng
 from jaxnre.graph import Embedding, Graph
@@ -46,7 +46,7 @@ def reconstruction(
         graph: The graph whose edges are to be found.
         k: For `precision_at_<k>`, the share of edges among the k best pairs. Ties get their
             expected share. By default the powers of ten from 10 to 10,000 that there are pairs for.
-        similarity: See `score_links`.
+        similarity: See `link_scores`.
         num_sources: Rank only the pairs that start at this many random nodes. Needed past 10^10
             pairs.
         groups: As in `node_classification`. Each gets the `map` of its own nodes.
@@ -135,7 +135,7 @@ def _rank(
         if depth <= best.counts.sum()
     }
     sample = f", from {len(sources):,} nodes by {seed_of(key)}" * (len(sources) < n)
-    protocol = f"{words}{sample}, ranked by {similarity} similarity"
+    protocol = f"{words}{sample}, ranked by {similarity_name(embedding, similarity)}"
     for name, among in {"map": True, **{in_group("map", x): masks[x] for x in masks}}.items():
         own = precisions[scored & among]
         metrics[name] = own.mean() if len(own) else np.nan

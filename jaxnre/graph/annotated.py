@@ -70,7 +70,10 @@ def from_typed_rows(
     if shared:
         own_names = list(map("{}:{}".format, own_types, own_names, strict=True))
     if len(set(own_names)) < len(known):
-        raise InputError("One type has ids like 1 and like '1'. Give its ids one type everywhere.")
+        raise InputError(
+            "One type has ids like 1 and like '1', or a colon in a type makes two ids alike. Give "
+            "a type's ids one form everywhere, and name types without a colon."
+        )
     sources, targets = np.argsort(known)[np.unique(keys, return_inverse=True)[1]].reshape(2, -1)
     graph = from_rows(sources, targets, weights, Ids(own_names), directed=directed)
     notes = ("types share ids, so each id starts with its type",) * shared

@@ -122,7 +122,7 @@ class Embedding:
         if self.is_transductive:  # the rest of such a model belongs to the old rows
             kept = {name: x for name, x in kept.items() if name.startswith("links/")}
             by_node = kept.keys() & {"links/left", "links/right", "links/on_right"}
-            kept |= {name: kept[name][..., rows, :] for name in by_node}
+            kept |= {name: kept[name][..., rows, :] for name in by_node if kept[name].size}
         return dataclasses.replace(
             part, ids=ids, labels_seen=seen, memberships=memberships, parameters=kept
         )

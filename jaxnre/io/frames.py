@@ -42,11 +42,18 @@ def columns_of(frame: Any) -> dict[str, np.ndarray]:
 
 def texts_of(frame: Any) -> dict[str, pl.Series]:
     """A frame's columns as cells."""
-    found = {}
-    for name, values in columns_of(frame).items():
-        missing = missing_in(frame, name)
-        found[name] = as_text(np.where(missing, None, values) if missing.any() else values)  # type: ignore[call-overload]
-    return found
+    return {
+        name: pl.Series(values).cast(pl.String)
+        if values.dtype.kind in "iuf" and values.ndim == 1 and np.all(values == values)
+        else texts_in(frame, name)
+        for name, values in columns_of(frame).items()
+    }
+
+
+def texts_in(frame: Any, name: str) -> pl.Series:
+    """A column's values as Python prints them. NumPy would make integers with gaps floats."""
+    values = zip(_column(frame, name).to_list(), missing_in(frame, name).tolist(), strict=True)
+    return as_text(None if missing else value for value, missing in values)
 
 
 def graph_from_frame(frame: Any, options: Options) -> Graph:
@@ -112,8 +119,12 @@ def graph_from_frame(frame: Any, options: Options) -> Graph:
 
 def missing_in(frame: Any, name: str) -> np.ndarray:
     """Which cells of a column are empty."""
-    column = frame[next(x for x in frame.columns if str(x) == name)]
+    column = _column(frame, name)
     return np.asarray(column.isna() if hasattr(column, "isna") else column.is_null())
+
+
+def _column(frame: Any, name: str) -> Any:
+    return frame[next(x for x in frame.columns if str(x) == name)]
 
 
 def _filled(frame: Any, name: str, values: np.ndarray) -> np.ndarray:

@@ -151,7 +151,8 @@ def _from_frame(name: str, frame: Any, id_column: str | None) -> NodeTable:
             "'index' or to a name."
         )
     else:
-        ids = columns.pop(names[_id_column(name, names, id_column)])
+        del columns[own := names[_id_column(name, names, id_column)]]
+        ids = frames.texts_in(frame, own)
     return _from_columns(name, [ids, *columns.values()], list(columns))
 
 

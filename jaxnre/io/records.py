@@ -53,14 +53,16 @@ class Records(NamedTuple):
     def numbered(self, noun: str, *columns: int) -> tuple[Ids, np.ndarray]:
         """The values in one or two full columns, and each column as rows among those.
 
-        A frame's values keep their types.
+        A frame's values keep their types, if ids can have those.
         """
         cells = self.table.cells[:, list(columns)]
         empty = cells.select(pl.any_horizontal(pl.all().is_null())).to_series()
         self.table.refuse(empty, f"{noun} is missing. Fill it in, or delete the line")
-        if not self.values:
+        own = [self.values[self.names[k]] for k in columns] if self.values else []
+        if not own or not all(
+            isinstance(x[:1].tolist()[0], str | int | float | tuple) for x in own
+        ):
             return number_ids(cells)
-        own = [self.values[self.names[k]] for k in columns]
         ids, rows = number_ends(*own) if own[1:] else numbered(*own)
         return ids, np.atleast_2d(rows.T)
 

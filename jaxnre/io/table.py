@@ -73,14 +73,12 @@ class Table(NamedTuple):
 
 def as_text(values: Any) -> pl.Series:
     """Values of any type as a column of cells."""
-    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
-        return pl.Series(values, nan_to_null=True).cast(pl.String)
-    return pl.Series([x if type(x) is str else _text(x) for x in values], dtype=pl.String)
+    return pl.Series([x or None if type(x) is str else _text(x) for x in values], dtype=pl.String)
 
 
 def _text(value: Any) -> str | None:
     if isinstance(value, list | tuple | set | np.ndarray):
-        return LIST_MARK.join(map(str, value)) or None
+        return LIST_MARK.join(str(x) for x in value if x is not None) or None
     if value is None or value != value:
         return None
     return str(int(value) if isinstance(value, bool | np.bool_) else value)

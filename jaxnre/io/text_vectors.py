@@ -58,27 +58,44 @@ def write_text(embedding: Embedding, file: IO[bytes], suffix: str) -> None:
 def read_vectors(path: Path, suffix: str) -> Embedding:
     """Read what `write_text` wrote, or gensim's `save_word2vec_format`."""
     first, _, rest = read_text(path).partition("\n")
+    if not rest.endswith("\n"):
+        raise InputError(
+            f"{path} is cut short, or its last line does not end. End it, or save again."
+        )
+    layout: dict[str, Any] = {"has_header": False}
+    if suffix == ".csv":
+        _check_header(path, first)
+        width = first.count(",")
+    else:
+        rest, width = rest.replace(" \n", "\n"), rest[: rest.index("\n")].rstrip().count(" ")
+        layout |= {"separator": " ", "quote_char": None}
+    schema = {"id": pl.String} | {str(k): pl.Float32 for k in range(width)}
     try:
-        if not rest.endswith("\n"):
-            raise ValueError("the last line does not end")
-        layout: dict[str, Any] = {"has_header": False}
-        if suffix == ".csv":
-            width = first.count(",")
-        else:
-            rest, width = rest.replace(" \n", "\n"), rest[: rest.index("\n")].rstrip().count(" ")
-            layout |= {"separator": " ", "quote_char": None}
-        schema = {"id": pl.String} | {str(k): pl.Float32 for k in range(width)}
-        table = pl.read_csv(rest.encode(), schema=schema, **layout)
+        table = pl.read_csv(rest.rstrip("\n").encode(), schema=schema, **layout)
         shape = (table.height, width) if suffix == ".csv" else tuple(map(int, first.split()))
         vectors = table[:, 1:].to_numpy()
-        if vectors.shape != shape or not vectors.size or np.isnan(vectors).any():
-            raise ValueError("rows or values are missing")
-    except (pl.exceptions.PolarsError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
+        if vectors.shape != shape or not vectors.size or not np.isfinite(vectors).all():
+            raise ValueError
+    except pl.exceptions.PolarsError, ValueError:
         raise InputError(
-            f"{path} is cut short or holds no vectors ({cause}). Save it again."
+            f"{path} is cut short, or has a line that is not an id and {width or 'its'} finite "
+            "numbers. Correct it, or save it again."
         ) from None
     names = table[:, 0].fill_null("").to_list()
     if suffix == ".csv":
         names = [name.removeprefix("'") if _FORMULA.match(name) else name for name in names]
     return Embedding(jax.device_put(vectors), Ids(names))
+
+
+def _check_header(path: Path, line: str) -> None:
+    """Refuse a table whose first column may not be the ids."""
+    names = [name.strip('" ').lower() for name in line.split(",")]
+    if (
+        not names[1:]
+        or not re.fullmatch(r"|(node)?[_ ]?id|node|name", names[0])
+        or "id" in names[1:]
+    ):
+        raise InputError(
+            f"{path} starts with {line[:40]!r}. Vectors need commas between cells, and a header "
+            "whose first column is `id`. From pandas, save no index beside a column of ids."
+        )

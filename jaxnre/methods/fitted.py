@@ -32,11 +32,15 @@ def link_factors(hidden: Array, head: dict[str, Array]) -> dict[str, Array]:
 
 def result_of(fitted: Any, *methods: str) -> Embedding:
     """One result of one of these methods, with its parameters."""
-    known = getattr(fitted, "method", "") in methods
-    if not known or all(name.startswith("links/") for name in fitted.check().parameters):
+    if getattr(fitted, "method", "") not in methods:
         raise InputError(
-            f"This takes a result of {', '.join(methods)}, with its parameters, which text files, "
-            "`align` and `select` can drop. To give other vectors new nodes, use `extend`."
+            f"This takes a result of {', '.join(methods)}, with its parameters, which text files "
+            "drop. To give other vectors new nodes, use `extend`."
+        )
+    if all(name.startswith("links/") for name in fitted.check().parameters):
+        raise InputError(
+            f"This result of {fitted.method} has lost its parameters, as by `align`, `select` or "
+            "`extend`. Use the original."
         )
     if fitted.vectors.ndim != 2:
         raise InputError("This is a sweep. Pick a member first, with `jax.tree.map`.")

@@ -135,14 +135,17 @@ def greedy_matches(key: Array, similarity: Array) -> Array:
     scores = jnp.nan_to_num(similarity * safe_power(jnp.abs(similarity).max(), -1))
     scores += (jnp.abs(scores) * 1e-5 + 1e-30) * uniform(hashed(key, rows[:, None], columns))
     size = max(similarity.shape)
-    scores = jnp.pad(scores, [(0, size - x) for x in scores.shape])
-    lines = jnp.stack([scores.T, scores])  # by side: the columns, then the rows
+
+    def line_of(side: Array, place: Array) -> Array:
+        """Side 0 is the columns."""
+        both = scores[:, place], scores[place]
+        return lax.select_n(side, *(jnp.pad(x, (0, size - len(x))) for x in both))
 
     def advance(state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         partners, chain, depth = state
         chain = chain.at[0].set(jnp.argmax(partners[0] < 0).astype(jnp.int32))
         side, last, before = depth % 2, chain[depth], chain[depth - 1]
-        line = jnp.where(partners[1 - side] < 0, lines[side, last], -jnp.inf)
+        line = jnp.where(partners[1 - side] < 0, line_of(side, last), -jnp.inf)
         mutual = (depth > 0) & (line[before] >= line.max())
         matched = partners.at[side, last].set(before).at[1 - side, before].set(last)
         chain = chain.at[depth + 1].set(line.argmax().astype(jnp.int32))

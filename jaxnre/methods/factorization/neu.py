@@ -60,5 +60,9 @@ def neu(
 
     vectors = repeat(update, scaled(start), order, max_order)
     return Embedding(
-        vectors, graph.ids, status=embedding.status, scale_widths=embedding.scale_widths
+        vectors,
+        graph.ids,
+        status=embedding.status,
+        scale_widths=embedding.scale_widths,
+        by_distance=embedding.by_distance,
     )

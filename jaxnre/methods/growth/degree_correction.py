@@ -41,5 +41,9 @@ def degree_correction(
     directions = linalg.normalize(counts * own + strength * predicted)
     vectors = jnp.where(linked, typical_length(vectors, linked) * directions, vectors)
     return Embedding(
-        vectors, graph.ids, status=embedding.status, scale_widths=embedding.scale_widths
+        vectors,
+        graph.ids,
+        status=embedding.status,
+        scale_widths=embedding.scale_widths,
+        by_distance=embedding.by_distance,
     )
