@@ -31,8 +31,7 @@ def tadw(
     the leading singular vectors of the features. Scale 1 is W, and scale 2 the features through H.
 
     Paper: Yang et al., IJCAI 2015.
-    Cost: `text_rank` for each edge and stored feature, and n `text_rank`²; then rounds of a fixed
-        cost.
+    Cost: r for each edge and stored feature, and n r², where r is `text_rank`. Rounds add little.
     Departures: The columns have equal lengths as in the authors' code, but such that rows are about
         2 long. T comes from subspace iteration.
 
