@@ -116,7 +116,7 @@ def test_evaluate_and_info_print_what_python_gives(folder, capsys):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", METHODS)
 def test_every_method_runs_with_its_defaults(name, request):
-    if name in ("evolvegcn", "dyngraph2vec", "thige"):  # these run for longer than they compile
+    if name in ("evolvegcn", "dyngraph2vec", "thige", "transnet"):  # they run for long
         request.getfixturevalue("optimised")
     Path("features.csv").write_text("id,a,b\n042,1,0\n42,2,1\nKöln,0,3\nx,1,1\n", encoding="utf-8")
     Path("labels.csv").write_text("id,class\n042,a\n42,a\nKöln,b\nx,b\n", encoding="utf-8")

@@ -151,8 +151,9 @@ def ruinous(name):
     """Settings that make a method fail if it has no weights to break."""
     if METHODS[name].takes not in ("cascades", "events"):
         return {}
-    damped = name in ("ctdne", "htne")  # whatever the rate
-    return {"learning_rate": 1e30} | ({"num_negatives": 3e38} if damped else {})
+    # The steps of these tables are damped, whatever the rate.
+    more = {"ctdne": "num_negatives", "htne": "num_negatives", "thige": "shared_rate"}
+    return {"learning_rate": 1e30} | ({more[name]: 3e38} if name in more else {})
 
 
 def real_settings(name):

@@ -174,7 +174,9 @@ def test_dhpe_notices_a_direction_that_the_old_vectors_lack():
 
 @slow
 @pytest.mark.parametrize("name", INCREMENTAL)
-def test_a_scan_and_a_saved_state_go_on_alike(name, tmp_path):
+def test_a_scan_and_a_saved_state_go_on_alike(name, tmp_path, request):
+    if name == "dyngem":  # it runs for longer than it compiles
+        request.getfixturevalue("optimised")
     steps, method = growing()[0][:3], getattr(nre, name)
     whole, first = method(KEY, steps, dim=4), method.init(KEY, steps[0], dim=4)
     method.update(KEY, first, steps.change(1)).save(tmp_path / "state.npz")
@@ -207,7 +209,7 @@ def test_a_state_takes_new_ids(name):
 
 @slow
 @pytest.mark.parametrize("name", ["dne", "dynnode2vec", "ctdne", "htne", "dynamic_triad", "dyngem"])
-def test_trained_methods_find_blocks_with_their_defaults(name):
+def test_trained_methods_find_blocks_with_their_defaults(name, optimised):
     steps, labels = growing()
     found = getattr(nre, name)(
         KEY, steps.events if METHODS[name].takes == "events" else steps, dim=16
