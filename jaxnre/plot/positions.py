@@ -20,7 +20,10 @@ _NEIGHBOURS, _STRANGERS, _TURNS = 10, 32, 500
 
 
 def layout(graph: Graph, *, seed: int = 0) -> np.ndarray:
-    """A position for each node: by springs or, from 500 nodes, near those with like vectors."""
+    """A position for each node: by springs or, from 500 nodes, near those with like vectors.
+
+    That shows communities well, but can tear a ring or a grid apart.
+    """
     Signature(layout).bind(graph)
     sources, targets, _ = graph.to_edges()
     simple = from_rows(sources, targets, None, graph.anonymous().ids, directed=False)

@@ -132,7 +132,11 @@ def _graphs(graph: Graph, count: Size, num_ties: Size, structure_share: Share) -
     ties = proximity.strongest(
         structure_share * by_links + (1 - structure_share) * by_features, num_ties
     )
-    return links, proximity.strongest(by_features, count), ties.with_weights(ties.weights > 0)
+    # With one shape, the two views share their compiled code.
+    views = links, proximity.strongest(by_features, count)
+    capacity = max(x.capacity for x in views)
+    padded = (x.with_weights(x.weights).pad(capacity) for x in views)
+    return *padded, ties.with_weights(ties.weights > 0)
 
 
 _rows = jax.jit(View.of)
