@@ -55,7 +55,7 @@ class Attentive(Layer):
         table = (
             self.param("nodes", glorot, (self.num_rows, dim)) * (self.num_rows / dim + 1) ** 0.5 / 4
         )
-        rows = jnp.concatenate([table] * count)  # whose gradient is quicker than that of `tile`
+        rows = jnp.tile(table, (count, 1))
         rows = rows if dropout is None else dropped(self.make_rng("dropout"), dropout, rows)
         by_kind: Any = [
             nn.GraphAttention(dim // heads, heads)(holding(rows, x)).nodes for x in arcs
